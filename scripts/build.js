@@ -1,0 +1,31 @@
+import { execFileSync } from 'node:child_process';
+import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { build } from 'rolldown';
+
+// The compiler leaves the output of deleted source files behind, and they would be published.
+rmSync('dist', { recursive: true, force: true });
+try {
+  execFileSync('node_modules/.bin/tsc', { stdio: 'inherit' });
+} catch {
+  process.exit(1);
+}
+
+// The command line is also bundled, with the small packages that every run loads. It then starts in half the time.
+const BUNDLED = ['commander', 'jsonc-parser', 'picomatch', 'zod'];
+await build({
+  input: 'dist/cli/program.js',
+  platform: 'node',
+  resolve: { mainFields: ['module', 'main'] },
+  external: (id) => !/^[./]/.test(id) && !BUNDLED.includes(id),
+  output: { dir: 'dist/bundle', comments: false },
+});
+
+await build({ input: 'src/view/page/main.tsx', output: { dir: 'dist/page', minify: true } });
+for (const name of ['base.css', 'page.css']) copyFileSync(`src/view/page/${name}`, `dist/page/${name}`);
+copyFileSync('node_modules/uplot/dist/uPlot.min.css', 'dist/page/chart.css');
+
+const licenceOf = (name) => {
+  const file = readdirSync(`node_modules/${name}`).find((each) => /^licen[cs]e/i.test(each));
+  return `${name}\n\n${readFileSync(`node_modules/${name}/${file}`, 'utf8')}`;
+};
+writeFileSync('dist/LICENSES', [...BUNDLED, 'diff2html', 'preact', 'uplot'].map(licenceOf).join('\n\n'));
