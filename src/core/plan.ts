@@ -1,0 +1,59 @@
+import type { Settings } from './settings.ts';
+import type { Task } from './task.ts';
+
+/** What the user wrote for another runner, beside the task file. */
+export interface Companions {
+  files: string[];
+  instructions: string;
+  signs: string[];
+}
+
+/** What the user asked for: Pawl's own copy of the task file and the settings. */
+export interface Plan {
+  /** The task file's path, relative to the repository if it is inside it. Null for a goal. */
+  file: string | null;
+  name: string;
+  /** What the task file says about the work as a whole. */
+  spec: string;
+  /** In the order in which they are to be tried. */
+  tasks: Task[];
+  /** It is one job, so work that turns more of its check's tests green is kept. */
+  climbs: boolean;
+  companions: Companions;
+  only: string[];
+  skip: string[];
+  /** The values of `env` and `mcpServers` may be secrets, so the journal's copy holds digests in their place. */
+  settings: Settings;
+}
+
+export const OWN_FOLDER = '.pawl';
+export const NOTE_PATH = '.pawl/note.json';
+export const SIGNS_PATH = '.pawl/guardrails.md';
+/** JSON, but with no extension, so that a formatter in the project's gate passes it over. */
+export const RECEIPT_PATH = '.pawl/receipt';
+export const SCHEMA_PATH = '.pawl/schema';
+export const SETTINGS_PATH = 'pawl.json';
+
+/** The task file's path on the branch, if it has one. */
+export function taskFileOnBranch(plan: Pick<Plan, 'file'>): string | null {
+  return plan.file === null || plan.file.startsWith('/') ? null : plan.file;
+}
+
+export function progressPath(plan: Pick<Plan, 'file'>): string {
+  const file = taskFileOnBranch(plan) ?? '';
+  // Other tools write to `.ralph/`.
+  return /(^|\/)\.ralph\//.test(file) ? 'progress.txt' : file.replace(/[^/]*$/, 'progress.txt');
+}
+
+export function samePlan(a: Plan, b: Plan): boolean {
+  return JSON.stringify(a) === JSON.stringify(b);
+}
+
+export function userCommandsOf({ tasks, settings }: Plan): string[] {
+  return [
+    ...settings.gate,
+    ...[settings.holdoutCheck, ...tasks.flatMap((task) => [task.check, task.holdoutCheck])].flatMap(
+      (command) => command ?? [],
+    ),
+  ];
+}

@@ -1,0 +1,109 @@
+export type TestStatus = 'passed' | 'failed' | 'skipped';
+
+/** Joins the parts of a test's id: its file, package or class, then its suites, then its title. */
+export const ID_SEPARATOR = ' › ';
+
+export interface TestReport {
+  tests: [id: string, status: TestStatus][];
+  /** Files or packages that failed as a whole, as when an import is missing. They are not tests. */
+  broken: string[];
+  /** Test files that ended well without running a test. */
+  hollow: string[];
+  /** Test files whose process was ended, with status 0, by the code under test. */
+  cutShort: string[];
+}
+
+export function emptyReport(): TestReport {
+  return { tests: [], broken: [], hollow: [], cutShort: [] };
+}
+
+/** One run of one gate or check command. */
+export interface CommandResult {
+  command: string;
+  exit: number | null;
+  timedOut: boolean;
+  /** Clipped. */
+  output: string;
+  /** Null when no per-test results could be found, so that only the exit code speaks. */
+  report: TestReport | null;
+  /** Why a report that was there could not be read. */
+  unreadable: string | null;
+}
+
+/** What a command gave on the tip: the position of the ratchet. */
+export interface Standing {
+  green: boolean;
+  perTest: boolean;
+  passed: string[];
+  failed: string[];
+  broken: string[];
+}
+
+export function testsWith(result: CommandResult, status: TestStatus): string[] {
+  return (result.report?.tests ?? []).filter((test) => test[1] === status).map(([id]) => id);
+}
+
+/** An exit code of 0 is not believed over a report that shows a failure. */
+export function ranClean(result: CommandResult, flaky: ReadonlySet<string> = new Set()): boolean {
+  if (result.exit !== 0 || result.timedOut || result.unreadable !== null) return false;
+  const { broken, cutShort } = result.report ?? emptyReport();
+  return broken.length + cutShort.length === 0 && testsWith(result, 'failed').every((id) => flaky.has(id));
+}
+
+export function standingOf(result: CommandResult, green = ranClean(result)): Standing {
+  return {
+    green,
+    perTest: result.report !== null,
+    passed: testsWith(result, 'passed'),
+    failed: testsWith(result, 'failed'),
+    broken: result.report?.broken ?? [],
+  };
+}
+
+/** Joins two standings of one command on one commit. What has passed once stays passed. */
+export function higherOf(old: Standing | undefined, fresh: Standing): Standing {
+  if (!old) return fresh;
+  const passed = new Set([...old.passed, ...fresh.passed]);
+  const failed = fresh.failed.filter((id) => !passed.has(id));
+  const green = old.green || fresh.green;
+  return { green, perTest: old.perTest || fresh.perTest, passed: [...passed], failed, broken: fresh.broken };
+}
+
+/** A landing stores only how each standing changed, since a suite may hold many thousands of tests. */
+export interface StandingChange extends Omit<Standing, 'passed'> {
+  gained: string[];
+  dropped: string[];
+}
+
+export function changeBetween(before: Standing | null, after: Standing): StandingChange {
+  const { passed, ...rest } = after;
+  const [was, is] = [new Set(before?.passed), new Set(passed)];
+  return { ...rest, gained: passed.filter((id) => !was.has(id)), dropped: [...was].filter((id) => !is.has(id)) };
+}
+
+export function applyChange(before: Standing | null, change: StandingChange): Standing {
+  const { gained, dropped, ...rest } = change;
+  const gone = new Set(dropped);
+  return { ...rest, passed: [...(before?.passed ?? []).filter((id) => !gone.has(id)), ...gained] };
+}
+
+/** The tests, or with no tests the command itself, that did not give the same result in all of these runs. */
+export function mixedIn(runs: readonly Standing[], command: string): string[] {
+  const passes = new Map<string, number>();
+  for (const id of runs.flatMap((run) => run.passed)) passes.set(id, (passes.get(id) ?? 0) + 1);
+  const tests = [...passes].filter(([, times]) => times < runs.length).map(([id]) => id);
+  const wavers = runs.some((run) => run.green) && runs.some((run) => !run.green);
+  return tests.length === 0 && wavers ? [command] : tests;
+}
+
+/** Whether all that kept a command from being green is known to be flaky. */
+export function redByChance(standing: Standing, command: string, flaky: ReadonlySet<string>): boolean {
+  const { failed, broken } = standing;
+  return flaky.has(command) || (failed.length > 0 && broken.length === 0 && failed.every((id) => flaky.has(id)));
+}
+
+export function countTests(standings: readonly Standing[]): { passed: number; total: number } | null {
+  const passed = new Set(standings.flatMap((standing) => standing.passed));
+  const total = new Set([...passed, ...standings.flatMap((standing) => standing.failed)]).size;
+  return total === 0 ? null : { passed: passed.size, total };
+}
