@@ -1,0 +1,53 @@
+// Every process that Pawl starts carries a mark, which its descendants inherit whatever group or session they move to.
+// The mark is kept in two places: the environment, and on Linux the limit on file locks, which the kernel does not use
+// and which survives `env -i`. Only marked processes and their children are ever signalled.
+import { randomInt } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { listProcesses, type ProcessEntry } from './process-table.ts';
+
+/** Every mark that this process hands out starts with this. */
+export const RUNNER_MARK = String(randomInt(1e9, 1e10));
+const MARK_LENGTH = 18;
+let handedOut = 0;
+
+export function newMark(): string {
+  return RUNNER_MARK + String(++handedOut).padStart(MARK_LENGTH - RUNNER_MARK.length, '0');
+}
+
+/** A command line that takes on the mark before it becomes `argv`. Dash calls the limit -w, and bash -x. */
+export function marked(argv: string[], mark: string): string[] {
+  return ['/bin/sh', '-c', `{ ulimit -S -w ${mark} || ulimit -S -x ${mark}; } 2>/dev/null; exec "$@"`, 'sh', ...argv];
+}
+
+function findMarked(prefix: string): ProcessEntry[] {
+  const all = listProcesses(prefix.startsWith(RUNNER_MARK));
+  const found = new Set(
+    all.filter(({ marks }) => marks.some((mark) => mark.length === MARK_LENGTH && mark.startsWith(prefix))),
+  );
+  for (const { pid } of found) for (const other of all) if (other.parent === pid) found.add(other);
+  return [...found].filter(({ pid }) => pid !== process.pid);
+}
+
+function send(processes: ProcessEntry[], signal: NodeJS.Signals): void {
+  for (const { pid } of processes) {
+    try {
+      process.kill(pid, signal);
+    } catch {
+      // It has ended by itself since we looked.
+    }
+  }
+}
+
+/** Asks every process with a mark that starts with `prefix` to end, and after `grace` milliseconds makes it. */
+export async function endMarked(prefix: string, grace: number, signal: NodeJS.Signals = 'SIGTERM'): Promise<void> {
+  let left = findMarked(prefix);
+  // A signal to the sandbox itself would kill what is inside before that could tidy up.
+  const inside = left.filter(({ name }) => name !== 'bwrap');
+  send(inside, signal);
+  const deadline = performance.now() + grace;
+  while (left.length > 0 && performance.now() < deadline + 5000) {
+    if (performance.now() >= deadline) send(left, 'SIGKILL');
+    await sleep(15);
+    left = findMarked(prefix);
+  }
+}

@@ -1,0 +1,79 @@
+import { execFileSync } from 'node:child_process';
+import { closeSync, existsSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
+
+/** The variable that lists a process's marks. It is a list because one Pawl may run inside another. */
+export const MARKS_VARIABLE = 'PAWL_MARKS';
+
+export interface ProcessEntry {
+  pid: number;
+  parent: number;
+  name: string;
+  marks: string[];
+}
+
+const hasProc = existsSync('/proc/self/stat');
+const MARKS = new RegExp(`(?:^|[\\0 ])${MARKS_VARIABLE}=([\\d,]+)`);
+
+const block = Buffer.allocUnsafe(1 << 16);
+
+/** Empty if the process has gone, or is another user's. It is called thousands of times, so it allocates little. */
+function readProc(pid: number, name: string): string {
+  let [file, text] = [-1, ''];
+  try {
+    file = openSync(`/proc/${pid}/${name}`, 'r');
+    for (let size = block.length; size === block.length; text += block.toString('latin1', 0, size)) {
+      size = readSync(file, block);
+    }
+    return text;
+  } catch {
+    return '';
+  } finally {
+    if (file >= 0) closeSync(file);
+  }
+}
+
+function statOf(pid: number): { name: string; parent: number; started: string } | null {
+  const stat = readProc(pid, 'stat');
+  const nameEnd = stat.lastIndexOf(')');
+  const fields = stat.slice(nameEnd + 2).split(' ');
+  if (stat === '' || fields[0] === 'Z') return null;
+  return { name: stat.slice(stat.indexOf('(') + 1, nameEnd), parent: Number(fields[1]), started: fields[19] ?? '' };
+}
+
+function ps(...args: string[]): string {
+  try {
+    return execFileSync('ps', args, {
+      encoding: 'utf8',
+      maxBuffer: 1 << 28,
+      env: { PATH: '/bin:/usr/bin', TZ: 'UTC' },
+    });
+  } catch {
+    return '';
+  }
+}
+
+const marksIn = (environment: string): string[] => MARKS.exec(environment)?.[1]?.split(',') ?? [];
+
+/** With `onlyYounger`, it may leave out those that started before this one, which saves reading most of them. */
+export function listProcesses(onlyYounger = false): ProcessEntry[] {
+  if (!hasProc) {
+    return [...ps('-axEww', '-o', 'pid=,ppid=,state=,command=').matchAll(/^ *(\d+) +(\d+) +[^Z ]\S* +(.*)$/gm)].map(
+      ([, pid, parent, line = '']) => ({ pid: Number(pid), parent: Number(parent), name: '', marks: marksIn(line) }),
+    );
+  }
+  const earliest = onlyYounger ? Number(statOf(process.pid)?.started) : 0;
+  return readdirSync('/proc').flatMap((name) => {
+    const pid = Number(name);
+    const stat = pid > 0 ? statOf(pid) : null;
+    if (!stat || Number(stat.started) < earliest) return [];
+    const limit = /^Max file locks +(\d+)/m.exec(readProc(pid, 'limits'))?.slice(1) ?? [];
+    return { pid, parent: stat.parent, name: stat.name, marks: [...limit, ...marksIn(readProc(pid, 'environ'))] };
+  });
+}
+
+/** Tells a process from a later one with the same id. Null if it is not running. */
+export function birthOf(pid: number): string | null {
+  if (!hasProc) return ps('-o', 'lstart=', '-p', String(pid)).trim() || null;
+  const stat = statOf(pid);
+  return stat && `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()}/${stat.started}`;
+}

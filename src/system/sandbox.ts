@@ -1,0 +1,74 @@
+import { statSync } from 'node:fs';
+import { entryAt, findProgram, isInside, realPath } from './files.ts';
+import { capture, type Launch } from './process.ts';
+
+/** What a confined program may see. The rest of the machine is readable, and nothing else is writable. */
+export interface Policy {
+  hidden: string[];
+  readable: string[];
+  writable: string[];
+  /** Writable, but the writes are thrown away. */
+  disposable: string[];
+  /** Hidden, even inside or at a path that is opened. */
+  secret: string[];
+  /** The folder that stands in for `/tmp`. */
+  temporary: string;
+  network: boolean;
+}
+
+export interface Sandbox {
+  program: string;
+  overlays: boolean;
+}
+
+const ISOLATION =
+  '--unshare-pid --unshare-ipc --die-with-parent --cap-drop ALL --ro-bind / / --dev /dev --proc /proc'.split(' ');
+
+/** Finds bubblewrap and tries it, since a container or a security module may forbid what it needs. */
+export async function findSandbox(): Promise<Sandbox | { missing: string }> {
+  if (process.platform !== 'linux') return { missing: 'bubblewrap runs on Linux only' };
+  const program = findProgram('bwrap');
+  if (program === null) return { missing: 'bubblewrap is not installed' };
+  const probe = (...flags: string[]): ReturnType<typeof capture> =>
+    capture({ argv: [program, ...ISOLATION, ...flags, '/bin/sh', '-c', ':'], cwd: '/', env: {} });
+  const [basic, overlay] = await Promise.all([probe(), probe('--overlay-src', '/etc', '--tmp-overlay', '/etc')]);
+  if (basic.code !== 0) return { missing: `bubblewrap does not work here (${basic.stderr.trim()})` };
+  return { program, overlays: overlay.code === 0 };
+}
+
+type Access = 'hidden' | 'readable' | 'writable' | 'disposable' | 'secret';
+/** Of two rules for one path, the later wins. */
+const PRECEDENCE: Access[] = ['hidden', 'readable', 'writable', 'disposable', 'secret'];
+
+function mountFlags(sandbox: Sandbox, path: string, access: Access): string[] {
+  switch (access) {
+    case 'hidden':
+    case 'secret':
+      return statSync(path).isDirectory() ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path];
+    case 'disposable':
+      return sandbox.overlays ? ['--overlay-src', path, '--tmp-overlay', path] : ['--bind', path, path];
+    case 'readable':
+      return ['--ro-bind', path, path];
+    case 'writable':
+      return ['--bind', path, path];
+  }
+}
+
+export function confine(sandbox: Sandbox, launch: Launch, policy: Policy): Launch {
+  const rules = new Map<string, Access>();
+  // Name servers are often configured through a link into /run, which is covered because it holds sockets.
+  const resolver = realPath('/etc/resolv.conf');
+  if (isInside('/run', resolver) && entryAt(resolver)) rules.set(resolver, 'readable');
+  for (const access of PRECEDENCE) {
+    for (const path of policy[access].map(realPath)) if (entryAt(path)) rules.set(path, access);
+  }
+  const secrets = policy.secret.map(realPath);
+  const mounts = [...rules]
+    .filter(([path]) => !secrets.some((secret) => secret !== path && isInside(secret, path)))
+    .toSorted(([a], [b]) => a.length - b.length)
+    .map(([path, access]) => mountFlags(sandbox, path, access));
+  const sealed = mounts.flatMap(([flag, path = '']) => (flag === '--tmpfs' ? ['--remount-ro', path] : []));
+  const flags = [...ISOLATION, '--tmpfs', '/run', '--bind', policy.temporary, '/tmp', ...mounts.flat(), ...sealed];
+  const argv = [sandbox.program, ...flags, ...(policy.network ? [] : ['--unshare-net']), '--chdir', launch.cwd, '--'];
+  return { ...launch, argv: [...argv, ...launch.argv], env: { ...launch.env, TMPDIR: '/tmp' } };
+}

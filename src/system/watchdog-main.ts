@@ -1,0 +1,13 @@
+import { createInterface } from 'node:readline';
+import { endMarked } from './descendants.ts';
+import { runProcess, type Launch } from './process.ts';
+
+const [mark] = process.argv.slice(2);
+const wills = new Map<string, Launch | null>();
+for await (const line of createInterface({ input: process.stdin })) {
+  wills.set(...(JSON.parse(line) as [string, Launch | null]));
+}
+
+if (mark) await endMarked(mark, 500);
+const launches = [...wills.values()].filter((launch) => launch !== null);
+await Promise.all(launches.map((launch) => runProcess({ ...launch, signal: AbortSignal.timeout(60_000) })));
