@@ -1,0 +1,60 @@
+import type { ChatMessage, ToolSpec, UserMessage } from '../models/model.ts';
+import type { Tariff } from '../models/tariff.ts';
+import type { ContextPolicy } from './context/policy.ts';
+import type { Ledger } from './messages.ts';
+import type { AgentOptions, Caps, LoopEvent, Stop, Thresholds } from './options.ts';
+import type { Tool } from './tool.ts';
+
+/** A run in progress. `ledger` and `history` are its state; the rest is made again from the options on a resume. */
+export interface Session {
+  readonly options: AgentOptions;
+  readonly ledger: Ledger;
+  history: ChatMessage[];
+  readonly system: string;
+  readonly tools: Map<string, { tool: Tool; spec: ToolSpec }>;
+  readonly policies: readonly ContextPolicy[];
+  readonly strategy: Strategy;
+  readonly caps: Caps;
+  readonly thresholds: Thresholds;
+  costOf: Tariff['costOf'];
+  /** It shrinks if the server says that it is smaller. */
+  window: number;
+  /** How many tokens the server counts for each that we estimate. */
+  tokenRatio: number;
+  /** The tokens in the first so many messages, as the server counted them. Null once those have been rewritten. */
+  measured: { messages: number; tokens: number } | null;
+  /** Whether a tool has changed a file in this turn. */
+  edited: boolean;
+  readonly signal: AbortSignal;
+  emit(event: LoopEvent): void;
+  /** Waits for the user, which is not counted against the time cap. */
+  paused<T>(wait: () => Promise<T>): Promise<T>;
+}
+
+/** A way of steering the one loop. */
+export interface Strategy {
+  instructions?: string;
+  tools?(ledger: Ledger, others: readonly string[]): Tool[];
+  /** May supply the next reply itself, in place of the model. Returns whether it did. */
+  lead?(session: Session): boolean;
+  /** A failed check at a claimed finish ends the trial, instead of going back to the model. */
+  oneClaim?: boolean;
+  /** Gets each stop. Returns null to go on. */
+  recover?(session: Session, stop: Stop): Promise<Stop | null>;
+}
+
+export function tell(session: Session, from: UserMessage['from'], text: string): void {
+  session.history.push({ role: 'user', text, from });
+}
+
+/** Settles when `work` does or the signal aborts, so that a tool or a model that ignores the signal cannot hold the run. */
+export function untilAborted<T>(work: PromiseLike<T> | T, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(new Error('Interrupted.'));
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort, { once: true });
+    void Promise.resolve(work)
+      .then(resolve, reject)
+      .finally(() => signal.removeEventListener('abort', abort));
+  });
+}

@@ -1,0 +1,45 @@
+import type { ChatMessage } from '../models/model.ts';
+
+const OVERHEAD = 8;
+
+/** A guess on the high side: words run to three or four letters a token, but digits and other scripts to one or less. */
+export function estimateText(text: string): number {
+  let thirds = 0;
+  for (let index = 0; index < text.length; index++) {
+    const code = text.charCodeAt(index);
+    thirds += code > 0x7f ? 4 : code >= 0x30 && code <= 0x39 ? 3 : 1;
+  }
+  return Math.ceil(thirds / 3);
+}
+
+/** A message as plain text, for counting, summarising and remembering. */
+export function render(message: ChatMessage): string {
+  if (message.role === 'user') return message.text;
+  if (message.role === 'tool') return `${message.name} ${message.ok ? 'gave' : 'failed'}: ${message.output}`;
+  return message.parts
+    .map((part) => (part.type === 'tool-call' ? `${part.name} ${JSON.stringify(part.input)}` : part.text))
+    .join('\n');
+}
+
+/** Messages are never changed in place, so each is measured once. */
+const sizes = new WeakMap<ChatMessage, { tokens: number; bytes: number }>();
+
+function sizeOf(message: ChatMessage): { tokens: number; bytes: number } {
+  let size = sizes.get(message);
+  if (!size) {
+    const text = render(message);
+    const framing = OVERHEAD * (message.role === 'assistant' ? 1 + 2 * message.parts.length : 2);
+    size = { tokens: estimateText(text) + framing, bytes: Buffer.byteLength(text) + 2 * framing };
+    sizes.set(message, size);
+  }
+  return size;
+}
+
+export function estimate(messages: readonly ChatMessage[]): number {
+  return messages.reduce((sum, message) => sum + sizeOf(message).tokens, 0);
+}
+
+/** No tokeniser makes more tokens than there are bytes. */
+export function upperBound(messages: readonly ChatMessage[]): number {
+  return messages.reduce((sum, message) => sum + sizeOf(message).bytes, 0);
+}

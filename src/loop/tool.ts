@@ -1,0 +1,77 @@
+import type { JSONSchema7 } from '@ai-sdk/provider';
+import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
+import { Refusal } from '../core/errors.ts';
+import { parseJson } from '../core/text.ts';
+import type { ToolSpec } from '../models/model.ts';
+
+export interface ToolContext {
+  signal: AbortSignal;
+  /** Says that a file has been changed. Changed files are restated after compaction, and count as edits. */
+  changed(path: string): void;
+  /** Stamps of files as the model last saw them, kept with the run, for refusing edits made on stale knowledge. */
+  seen: Record<string, string>;
+}
+
+export interface Tool<Input = never> {
+  name: string;
+  description: string;
+  /** A Zod schema, or any Standard Schema. */
+  input: StandardSchemaV1<unknown, unknown>;
+  /** What the model is shown. Needed only if `input` cannot describe itself as JSON Schema. */
+  jsonSchema?: JSONSchema7;
+  /** It changes nothing, so it may run beside others of its kind. */
+  readOnly?: boolean;
+  /** Returns text, or a value to be shown as JSON. What it throws goes back to the model as a failed result. */
+  run(input: Input, context: ToolContext): unknown;
+}
+
+/** Gives `run` the type of its input. */
+export function defineTool<Schema extends StandardSchemaV1>(
+  tool: Tool<StandardSchemaV1.InferOutput<Schema>> & { input: Schema },
+): Tool {
+  return tool;
+}
+
+export function specOf({ name, description, input, jsonSchema }: Tool): ToolSpec {
+  if (!/^[\w-]{1,64}$/.test(name)) {
+    throw new Refusal(
+      `"${name}" cannot be the name of a tool.`,
+      'Use at most 64 letters, digits, hyphens and underscores.',
+    );
+  }
+  const converter = (input['~standard'] as Partial<StandardJSONSchemaV1.Props>).jsonSchema;
+  const described: JSONSchema7 | undefined = jsonSchema ?? converter?.input({ target: 'draft-07' });
+  if (described?.type !== 'object') {
+    throw new Refusal(
+      `The input of the tool ${name} is not described as an object.`,
+      'Use an object schema, and give `jsonSchema` if it cannot describe itself.',
+    );
+  }
+  const { $schema: _, ...inputSchema } = described;
+  return { name, description, inputSchema };
+}
+
+/** Weak models send numbers, lists and objects as strings. Those are parsed, but only where the schema wants no string. */
+function coerced(input: Record<string, unknown>, schema: JSONSchema7): Record<string, unknown> {
+  const entries = Object.entries(input).flatMap(([key, value]): [string, unknown][] => {
+    const property = schema.properties?.[key];
+    const types = [typeof property === 'object' ? (property.type ?? []) : []].flat();
+    if (value === null && types.length > 0 && !types.includes('null') && !schema.required?.includes(key)) return [];
+    if (typeof value !== 'string' || types.length === 0 || types.includes('string')) return [[key, value]];
+    const parsed = parseJson(/^(True|False)$/.test(value) ? value.toLowerCase() : value);
+    return [[key, parsed === undefined ? value : parsed]];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Throws, with a message for the model, if the input is not valid. */
+export async function validated(tool: Tool, spec: ToolSpec, input: Record<string, unknown>): Promise<unknown> {
+  const result = await tool.input['~standard'].validate(coerced(input, spec.inputSchema));
+  if (!result.issues) return result.value;
+  const faults = result.issues.map(({ path = [], message }) => {
+    const place = path.map((part) => String(typeof part === 'object' ? part.key : part)).join('.');
+    return `${place || 'input'}: ${message}`;
+  });
+  const keys = Object.keys(spec.inputSchema.properties ?? {}).join(', ');
+  throw new Error(`Invalid input. ${faults.join('; ')}. The tool ${spec.name} takes: ${keys || 'nothing'}.`);
+}
