@@ -1,0 +1,49 @@
+import { slug } from '../core/text.ts';
+import type { Found, Patch, TaskFile } from './task-file.ts';
+import { placeIn, type TextFile } from './text-file.ts';
+
+function patched(text: string, patches: Patch[]): string {
+  let [result, copied] = ['', 0];
+  for (const patch of patches.toSorted((a, b) => a.start - b.start)) {
+    result += text.slice(copied, patch.start) + patch.text;
+    copied = patch.end;
+  }
+  return result + text.slice(copied);
+}
+
+/** A task with no id is named after its title, not its place, so that adding a task above it renames nothing. */
+function nameTheRest(found: Found[]): void {
+  const taken = new Set(found.map(({ task }) => task.id));
+  const counts = new Map<string, number>();
+  for (const { task } of found.filter((each) => each.task.id === '').toSorted((a, b) => a.offset - b.offset)) {
+    const name = slug(task.title) || 'task';
+    while (taken.has(task.id)) {
+      const count = (counts.get(name) ?? 0) + 1;
+      counts.set(name, count);
+      task.id = count === 1 ? name : `${name}-${count}`;
+    }
+    taken.add(task.id);
+  }
+}
+
+/** Does for every format what is the same in all. A task whose id is empty is given one. */
+export function assemble(file: TextFile, found: Found[], about: Partial<TaskFile>): TaskFile {
+  nameTheRest(found);
+  return {
+    name: null,
+    spec: '',
+    branch: null,
+    climbs: false,
+    gate: [],
+    maxIterations: null,
+    remarks: [],
+    ...about,
+    tasks: found.map(({ task }) => task),
+    placeOf: (task) => placeIn(file, found.find((each) => each.task === task)?.offset ?? 0),
+    markDone(ids) {
+      const changed = found.filter(({ task }) => task.done !== ids.has(task.id));
+      const patches = changed.flatMap((each) => each.mark(!each.task.done));
+      return file.encode(patched(file.text, patches));
+    },
+  };
+}

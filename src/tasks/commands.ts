@@ -1,0 +1,40 @@
+import { simpleCommands, unwrapped } from '../core/shell-words.ts';
+
+const RUNNER =
+  /^(npm|pnpm|yarn|bun|deno|node|tsx?|tsc|vitest|jest|mocha|playwright|eslint|biome|prettier|turbo|nx|python[\d.]*|pytest|ruff|flake8|pylint|mypy|pyright|tox|nox|uv|golangci-lint|cargo|mvn|gradle|ctest|dotnet|xcodebuild|rspec|rubocop|phpunit|composer|shellcheck|zig|(ba|z)?sh|\.\/[\w./-]+|[\w./-]+\.sh|[\w.-]*\/?bin\/[\w-]+)$/;
+/** These are English words too. They count before a word that a sentence would not have there. */
+const WORD = /^(go|make|just|task|swift|mix|rake|rails|flutter|dart|ruby|php|docker)$/;
+const TARGET = /^(tests?|lint|vet|check|build|verify|analyze|ci|all|e2e|fmt|typecheck|spec|compose)$|[-_/.:=]/;
+/** These never exit. */
+const SERVES = /\b(run )?(dev|start|serve|preview|up|watch)(\s+-\S+)*$/;
+const PROSE =
+  /^(the|an?|to|is|are|and|or|with|that|sure|should|must|pass(es|ed)|succeeds|works|exits|returns|shows|exists|has|in|on|for|without)[.,]?$|[^\0-\x7f]/i;
+
+function startsLikeCommand(text: string): boolean {
+  const words = simpleCommands(text)[0]?.words ?? [];
+  const [program = '', ...args] = unwrapped(words);
+  if (RUNNER.test(program) || /^(npx|bunx|pnpx|uvx|poetry|bundle)$/.test(words[0] ?? '')) return true;
+  if (program === 'cd') return text.includes('&&');
+  if (WORD.test(program)) return args.every((word) => TARGET.test(word));
+  return /^[a-z[][\w-]*$/.test(program) && args.some((word) => /^--?[a-z]/.test(word));
+}
+
+/** The command that an entry is, if it is one and nothing more. Other runners' command lists mix in sentences. */
+export function asCommand(entry: string): string | null {
+  const text = /^`([^`]+)`$/.exec(entry)?.[1] ?? entry;
+  const unquoted = text.replace(/'[^']*'|"[^"]*"/g, '').split(/\s+/);
+  const isProse = /[`\0]| \(/.test(text) || unquoted.some((word) => PROSE.test(word));
+  return startsLikeCommand(text) && !SERVES.test(text) && !isProse ? text : null;
+}
+
+function enclosed(command: string): string {
+  if (/[#\n]/.test(command)) return `(\n${command}\n)`;
+  return /[;|&]|^cd /.test(command) ? `(${command})` : command;
+}
+
+/** One command that passes only if each of these does. */
+export function allOf(commands: string[]): string | null {
+  const [only, second] = commands;
+  if (second === undefined) return only ?? null;
+  return commands.map(enclosed).join(' && ');
+}

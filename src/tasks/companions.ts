@@ -1,0 +1,53 @@
+// What other runners keep beside a task file: standing instructions, and lessons. Pawl only reads these.
+import { dirname, join, relative } from 'node:path';
+import type { Companions } from '../core/plan.ts';
+import { oneLine, unique } from '../core/text.ts';
+import { entryAt, listIfPresent, realPath } from '../system/files.ts';
+import { outline } from './markdown.ts';
+import { readRalphyConfig } from './ralphy-config.ts';
+import { readTextFile, type TextFile } from './text-file.ts';
+
+function cursorSigns({ text }: TextFile): string[] {
+  return outline(text, 0).flatMap(({ text: heading, prose }) => {
+    const name = /^Sign:\s*(.+)/i.exec(heading)?.[1];
+    const bullet = (label: string): string =>
+      new RegExp(`\\*\\*${label}:?\\*\\*:?(.*)`, 'i').exec(prose.join('\n'))?.[1]?.trim() ?? '';
+    const [trigger, instruction] = [bullet('Trigger'), bullet('Instruction') || prose.slice(1).join(' ')];
+    return name ? oneLine(`${name}${trigger && ` (${trigger})`}: ${instruction}`, 400) : [];
+  });
+}
+
+function codebasePatterns({ text }: TextFile): string[] {
+  const lines = outline(text, 0).flatMap((section) => (/^Codebase Patterns/i.test(section.text) ? section.prose : []));
+  const [list = ''] = lines.join('\n').split(/^---/m);
+  return list
+    .split(/^[-*] /m)
+    .slice(1)
+    .map((item) => oneLine(item, 400));
+}
+
+export function readCompanions(root: string, taskFile: string): Companions {
+  const folder = dirname(taskFile);
+  const beside = (name: RegExp): string[] =>
+    listIfPresent(folder)
+      .toSorted()
+      .flatMap((each) => (name.test(each) ? join(folder, each) : []));
+  const files: string[] = [];
+  function read<T>(path: string | undefined, take: (file: TextFile) => T[]): T[] {
+    if (path === undefined || !entryAt(realPath(path))?.isFile()) return [];
+    const found = take(readTextFile(path, relative(root, path)));
+    if (found.length > 0) files.push(relative(root, path));
+    return found;
+  }
+  // At the root, CLAUDE.md is the agent's own to read. Beside a task file elsewhere it is the loop's prompt.
+  const [prompt] = [...beside(/^prompt\.md$/i), ...(folder === root ? [] : beside(/^CLAUDE\.md$/))];
+  const instructions = [
+    ...read(prompt, ({ text }) => (text.trim() ? [text.replace(/\r\n?/g, '\n').trim()] : [])),
+    ...read(join(root, '.ralphy/config.yaml'), (file) => readRalphyConfig(file).rules.map((rule) => `- ${rule}`)),
+  ];
+  const signs = [
+    ...read(join(root, '.ralph/guardrails.md'), cursorSigns),
+    ...read(join(folder, 'progress.txt'), codebasePatterns),
+  ];
+  return { files, instructions: instructions.join('\n'), signs: unique(signs) };
+}

@@ -1,0 +1,45 @@
+import { Refusal } from '../core/errors.ts';
+import type { Task } from '../core/task.ts';
+
+/** What any format of task file is read into. */
+export interface TaskFile {
+  name: string | null;
+  spec: string;
+  branch: string | null;
+  /** In the order in which they are to be tried. */
+  tasks: Task[];
+  /** The whole file is one job, so work that turns more of its tests green is kept. */
+  climbs: boolean;
+  /** Commands that the file adds to the gate. */
+  gate: string[];
+  /** `pawl.json` and flags win over it. */
+  maxIterations: number | null;
+  /** What was read in a way that its author may not expect. */
+  remarks: string[];
+  /** Where a task stands in the file, as `name:line`. */
+  placeOf(task: Task): string;
+  /** The file with exactly these tasks marked done, and every other byte as it was. */
+  markDone(ids: ReadonlySet<string>): Buffer;
+}
+
+export interface Reading {
+  /** What makes one task in a Markdown file. */
+  groupBy: 'box' | 'heading';
+}
+
+/** A task as its format found it. */
+export interface Found {
+  task: Task;
+  offset: number;
+  /** The changes to the text that mark it done, or open. */
+  mark(done: boolean): Patch[];
+}
+
+export interface Patch {
+  start: number;
+  end: number;
+  text: string;
+}
+
+/** The file is sound, but holds no tasks. When Pawl is looking for a task file, it passes over such a one. */
+export class NoTasks extends Refusal {}

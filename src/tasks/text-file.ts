@@ -1,0 +1,53 @@
+import { readFileSync, statSync } from 'node:fs';
+import { codeOf, messageOf, Refusal } from '../core/errors.ts';
+import { decode } from './encodings.ts';
+
+const LARGEST = 10 * 1024 * 1024;
+
+/** A user's file as text, and the way back to bytes in the encoding in which they saved it. */
+export interface TextFile {
+  name: string;
+  text: string;
+  encode(text: string): Buffer;
+}
+
+export function placeIn({ name, text }: Pick<TextFile, 'name' | 'text'>, offset: number): string {
+  return `${name}:${text.slice(0, offset).split(/\r\n?|\n/).length}`;
+}
+
+export function decodeText(name: string, bytes: Buffer): TextFile {
+  const decoded = decode(bytes);
+  if (!decoded) {
+    const text = bytes.toString();
+    throw new Refusal(
+      `${placeIn({ name, text }, Math.max(0, text.search(/[\0\ufffd]/)))}: this is not text in UTF-8, UTF-16, cp1252 or GBK, or it mixes them.`,
+      'Save it as UTF-8.',
+    );
+  }
+  const { text, encoding } = decoded;
+  const mark = /^\ufeff*/.exec(text)?.[0] ?? '';
+  return { name, text: text.slice(mark.length), encode: (edited) => encoding.encode(mark + edited) };
+}
+
+export function readTextFile(path: string, name: string): TextFile {
+  let bytes: Buffer | null;
+  try {
+    const entry = statSync(path);
+    bytes = entry.isFile() && entry.size <= LARGEST ? readFileSync(path) : null;
+  } catch (error) {
+    const cause =
+      codeOf(error) === 'ENOENT' ? `There is no file ${name}.` : `${name} cannot be read: ${messageOf(error)}`;
+    throw new Refusal(cause, 'Check the path.');
+  }
+  if (bytes === null) {
+    throw new Refusal(`${name} is not a file of at most 10 MB.`, 'Check the path, or split the file.');
+  }
+  return decodeText(name, bytes);
+}
+
+/** Adds to a file in its own encoding and with its own line ends. */
+export function appended(bytes: Buffer, added: string): Buffer {
+  const decoded = decode(bytes);
+  const text = decoded?.text.includes('\r\n') ? added.replaceAll('\n', '\r\n') : added;
+  return Buffer.concat([bytes, decoded?.encoding.encode(text) ?? Buffer.from(text)]);
+}
