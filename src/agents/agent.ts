@@ -1,0 +1,40 @@
+import type { AgentEvent, AttemptEnd, Role } from '../core/agent-events.ts';
+import type { Settings } from '../core/settings.ts';
+import type { Allowance } from '../core/spend.ts';
+import type { Environment, Launch } from '../system/process.ts';
+
+/** One attempt, as an agent is given it. */
+export interface Job {
+  brief: string;
+  role: Role;
+  /** The commands that the work must pass, for an agent that can run them before it stops. */
+  checks: string[];
+  settings: Settings;
+  workspace: string;
+  allowance: Allowance;
+  /** The user's own folder, under which their settings for the project are filed. */
+  projectRoot: string;
+  /** A folder for files that the agent program must be given, and that are no part of the work. */
+  scratch: string;
+  /** Pawl has no sandbox here, so the program's own is wanted. */
+  ownSandbox: boolean;
+  env: Environment;
+  signal: AbortSignal;
+  /** Places a command line in the workspace, inside the sandbox. `command` is the user's own text for it. */
+  launch(argv: string[], options?: { command?: string; env?: Environment }): Launch;
+  emit(event: AgentEvent): void;
+  /** To be called on any sign of life. */
+  stir(): void;
+  /** For an agent that can be spoken to while it works. */
+  onHint(hear: (hint: string) => void): void;
+}
+
+export interface Agent {
+  /** The command as a user would type it. */
+  command: string;
+  /** Settings that users keep in their project untracked. They are brought along to the workspace. */
+  localFiles: string[];
+  /** Throws a refusal if it could not start with these settings. */
+  check?(settings: Settings, projectRoot: string): Promise<void> | void;
+  run(job: Job): Promise<AttemptEnd>;
+}

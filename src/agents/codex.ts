@@ -1,0 +1,154 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import * as z from 'zod';
+import type { AgentEvent } from '../core/agent-events.ts';
+import { simpleCommands } from '../core/shell-words.ts';
+import type { Tokens } from '../models/prices.ts';
+import { listIfPresent } from '../system/files.ts';
+import type { Adapter } from './stream/adapter.ts';
+import type { Session } from './stream/session.ts';
+import { count, input, maybe, reading, text } from './stream/shapes.ts';
+import { cacheInside } from './stream/tokens.ts';
+import { toolCall, toolResult } from './stream/tools.ts';
+
+const Usage = maybe({
+  input_tokens: count,
+  cached_input_tokens: count,
+  cache_write_input_tokens: count,
+  output_tokens: count,
+});
+const tokensIn = (usage: z.infer<typeof Usage>): Tokens =>
+  cacheInside(usage?.input_tokens, usage?.output_tokens, usage?.cached_input_tokens, usage?.cache_write_input_tokens);
+
+const Item = z.object({
+  id: z.string(),
+  type: z.string(),
+  text,
+  status: text,
+  command: text,
+  aggregated_output: text,
+  changes: z.array(z.object({ path: z.string() })).catch([]),
+  server: text,
+  tool: text,
+  arguments: input,
+  query: text,
+});
+
+const Event = z.object({
+  type: z.string(),
+  thread_id: text,
+  message: text,
+  item: Item.optional().catch(undefined),
+  usage: Usage,
+  error: maybe({ message: text }),
+});
+
+const Window = maybe({ used_percent: z.number(), resets_at: count });
+const Logged = z.object({
+  type: z.string(),
+  payload: z.object({
+    response_id: text,
+    model: text,
+    usage: Usage,
+    model_context_window: count,
+    rate_limits: maybe({ primary: Window, secondary: Window }),
+  }),
+});
+
+/** Codex shows a command inside the shell that it wraps it in. */
+function unwrap(command: string): string {
+  const [, flag, inner] = simpleCommands(command)[0]?.words ?? [];
+  return /^\S*sh /.test(command) && /^-l?c$/.test(flag ?? '') ? (inner ?? command) : command;
+}
+
+function callOf(item: z.infer<typeof Item>): AgentEvent | null {
+  if (item.type === 'command_execution') return toolCall(item.id, 'shell', { command: unwrap(item.command ?? '') });
+  if (item.type === 'file_change') {
+    return toolCall(item.id, 'edit', { path: item.changes.map(({ path }) => path).join(', ') });
+  }
+  if (item.type === 'mcp_tool_call') return toolCall(item.id, `${item.server}.${item.tool}`, item.arguments);
+  return item.type === 'web_search' ? toolCall(item.id, 'web_search', { query: item.query }) : null;
+}
+
+/** Its log is filed under the local date, which may be either side of today's in UTC. */
+function findLog(home: string, thread: string): string | null {
+  const days = [0, -1, 1].map((offset) => new Date(Date.now() + offset * 86_400_000).toISOString().slice(0, 10));
+  const folders = days.map((day) => join(home, 'sessions', ...day.split('-')));
+  return (
+    folders
+      .flatMap((folder) => listIfPresent(folder).map((name) => join(folder, name)))
+      .find((path) => path.endsWith(`${thread}.jsonl`)) ?? null
+  );
+}
+
+/** Standard output has the usage only at the end. The log has each request, and the state of the subscription. */
+function meterFromLog(session: Session, thread: string, onReset: (at: number | null) => void): void {
+  const { meter, job } = session;
+  const take = ({ type, payload }: z.infer<typeof Logged>): void => {
+    meter.model = payload.model ?? meter.model;
+    meter.window = payload.model_context_window ?? meter.window;
+    if (type === 'token_usage_record') {
+      session.working();
+      meter.request({ id: payload.response_id, tokens: tokensIn(payload.usage) });
+    }
+    const windows = [payload.rate_limits?.primary, payload.rate_limits?.secondary].flatMap((window) => window ?? []);
+    const [fullest] = windows.toSorted(
+      (a, b) => b.used_percent - a.used_percent || (b.resets_at ?? 0) - (a.resets_at ?? 0),
+    );
+    if (!fullest) return;
+    const resetsAt = fullest.resets_at ? fullest.resets_at * 1000 : null;
+    meter.subscribed(true);
+    job.emit({ type: 'quota', percent: fullest.used_percent, resetsAt });
+    onReset(fullest.used_percent >= 100 ? resetsAt : null);
+  };
+  session.follow(
+    () => findLog(job.env.CODEX_HOME ?? join(job.env.HOME ?? homedir(), '.codex'), thread),
+    reading(Logged, take),
+  );
+}
+
+export const codex: Adapter = {
+  title: 'Codex',
+  program: 'codex',
+  vendor: 'openai',
+  modelFlag: '--model',
+  login: 'Run `codex login`',
+  localFiles: ['.codex', '.agents/skills', 'AGENTS.md', 'AGENTS.override.md'],
+  run(session, args) {
+    const begun = new Set<string>();
+    let resetsAt: number | null = null;
+    let retries = 0;
+
+    function takeItem(item: z.infer<typeof Item>, isOver: boolean): void {
+      const call = callOf(item);
+      if (item.type === 'agent_message' && isOver) session.working({ type: 'text', text: `${item.text ?? ''}\n` });
+      if (call?.type !== 'tool-call') return;
+      if (!begun.has(item.id)) session.working(call);
+      begun.add(item.id);
+      if (isOver) {
+        session.working(toolResult(item.id, !/failed|declined/.test(item.status ?? ''), item.aggregated_output ?? ''));
+      }
+      if (item.status === 'declined') session.denied([`${call.name} (${call.summary})`]);
+    }
+
+    function take({ type, thread_id: thread, item, message, usage, error }: z.infer<typeof Event>): void {
+      if (type === 'thread.started' && thread) meterFromLog(session, thread, (at) => (resetsAt = at));
+      if (item) takeItem(item, type === 'item.completed');
+      // One retry may refresh a login.
+      if (type === 'error' && message?.startsWith('Reconnecting') && (retries++ > 0 || !message.includes(' 401 '))) {
+        session.retrying({ message, resetsAt });
+      }
+      if (type === 'turn.failed') session.finished({ message: error?.message ?? '', resetsAt });
+      if (type !== 'turn.completed') return;
+      session.meter.settle(tokensIn(usage));
+      session.finished();
+    }
+
+    const chosen = args.some((word) => /^(-s|--sandbox|--full-auto|--yolo|--dangerously-bypass)/.test(word));
+    const access = session.job.ownSandbox
+      ? ['--sandbox', 'workspace-write']
+      : ['--dangerously-bypass-approvals-and-sandbox'];
+    const argv = ['codex', 'exec', '--json', '--skip-git-repo-check', ...(chosen ? [] : access), ...args, '-'];
+    return session.run({ argv }, reading(Event, take));
+  },
+};

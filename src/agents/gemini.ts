@@ -1,0 +1,108 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { listIfPresent, readIfPresent } from '../system/files.ts';
+import type { Adapter } from './stream/adapter.ts';
+import type { Session } from './stream/session.ts';
+import { count, input, maybe, reading, text } from './stream/shapes.ts';
+import { cacheInside } from './stream/tokens.ts';
+import { summaryOf, toolCall, toolResult } from './stream/tools.ts';
+
+const Event = z.object({
+  type: z.string(),
+  session_id: text,
+  model: text,
+  role: text,
+  content: text,
+  tool_name: text,
+  tool_id: text,
+  parameters: input,
+  status: text,
+  output: text,
+  message: text,
+  error: maybe({ type: text, message: text }),
+  stats: maybe({ total_tokens: count, input_tokens: count, cached: count }),
+});
+
+const Logged = z.object({
+  id: z.string(),
+  model: text,
+  tokens: z.object({ input: z.number(), cached: count, total: z.number() }),
+});
+
+function findLog(home: string, session: string): string | null {
+  const folders = listIfPresent(join(home, 'tmp')).map((project) => join(home, 'tmp', project, 'chats'));
+  const paths = folders.flatMap((folder) => listIfPresent(folder).map((name) => join(folder, name)));
+  return paths.find((path) => path.endsWith(`-${session.slice(0, 8)}.jsonl`)) ?? null;
+}
+
+/** Standard output has the usage only at the end. Thoughts are in the total, and not in the count of output. */
+function meterFromLog(session: Session, id: string): void {
+  const { job, meter } = session;
+  const home = join(job.env.GEMINI_CLI_HOME ?? job.env.HOME ?? homedir(), '.gemini');
+  meter.subscribed(
+    /"selected(Auth)?Type"\s*:\s*"oauth-personal"/.test(readIfPresent(join(home, 'settings.json')) ?? ''),
+  );
+  const take = ({ id: request, model, tokens }: z.infer<typeof Logged>): void => {
+    meter.model = model ?? meter.model;
+    meter.request({ id: request, tokens: cacheInside(tokens.input, tokens.total - tokens.input, tokens.cached) });
+  };
+  session.follow(() => findLog(home, id), reading(Logged, take));
+}
+
+function resetIn(message: string): number | null {
+  const [, hours = 0, minutes = 0, seconds = 0] =
+    /(?:retry|reset) (?:after|in) (?:(\d+)h)?(?:(\d+)m(?!s))?(?:([\d.]+)s)?/i.exec(message) ?? [];
+  const wait = (Number(hours) * 60 + Number(minutes)) * 60 + Number(seconds);
+  return wait > 0 ? Date.now() + wait * 1000 : null;
+}
+
+export const gemini: Adapter = {
+  title: 'Gemini CLI',
+  program: 'gemini',
+  vendor: 'google',
+  modelFlag: '--model',
+  login: 'Run `gemini` and log in',
+  localFiles: ['.gemini', 'GEMINI.md'],
+  run(session, args) {
+    const calls = new Map<string, string>();
+    let said = '';
+    session.statusOfExit = (code) => [401, 403, 404, 429, 500, 502, 503, 504].find((status) => status % 256 === code);
+
+    function finish({ status, error, stats }: z.infer<typeof Event>): void {
+      const [total, read] = [stats?.total_tokens ?? 0, stats?.input_tokens ?? 0];
+      session.meter.settle(cacheInside(read, total - read, stats?.cached));
+      const message = error?.message ?? '';
+      session.finished(status === 'success' ? null : { message, resetsAt: resetIn(message) });
+    }
+
+    function take(event: z.infer<typeof Event>): void {
+      const id = event.tool_id ?? '';
+      if (event.type === 'message' && event.role === 'assistant') {
+        said += event.content ?? '';
+        return session.working();
+      }
+      // Words arrive in fragments, and are passed on whole.
+      if (said !== '') session.job.emit({ type: 'text', text: `${said}\n` });
+      said = '';
+      if (event.type === 'init' && event.session_id) meterFromLog(session, event.session_id);
+      if (event.type === 'error' && event.message) session.warn(`says: ${event.message}`);
+      if (event.type === 'result') finish(event);
+      if (event.type === 'tool_use') {
+        calls.set(id, `${event.tool_name} (${summaryOf(event.parameters)})`);
+        session.working(toolCall(id, event.tool_name ?? '', event.parameters));
+      }
+      if (event.type !== 'tool_result') return;
+      session.working(toolResult(id, event.status === 'success', event.output ?? event.error?.message ?? ''));
+      if (/policy|denied|permission/i.test(event.error?.type ?? '')) session.denied([calls.get(id) ?? id]);
+    }
+
+    const onStderr = (block: string): void => {
+      for (const [message] of block.matchAll(/^Attempt \d+ failed.*/gm)) {
+        session.retrying({ message: message.slice(0, 500) });
+      }
+    };
+    const argv = ['gemini', '--output-format', 'stream-json', '--approval-mode', 'yolo', '--skip-trust', ...args];
+    return session.run({ argv, onStderr }, reading(Event, take));
+  },
+};

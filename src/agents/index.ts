@@ -1,0 +1,51 @@
+import { Refusal } from '../core/errors.ts';
+import { simpleCommands } from '../core/shell-words.ts';
+import { nearest } from '../core/spelling.ts';
+import { acpAgent } from './acp.ts';
+import type { Agent } from './agent.ts';
+import { amp } from './amp.ts';
+import { builtin } from './builtin.ts';
+import { claude } from './claude.ts';
+import { codex } from './codex.ts';
+import { commandAgent } from './command.ts';
+import { cursor } from './cursor.ts';
+import { gemini } from './gemini.ts';
+import { opencode } from './opencode.ts';
+import { qwen } from './qwen.ts';
+import { streamAgent } from './stream/adapter.ts';
+
+export const ADAPTERS = new Map(Object.entries({ claude, codex, cursor, gemini, opencode, qwen, amp }));
+
+const NAMES = [...ADAPTERS.keys(), 'builtin'];
+const CHOICES = `--agent with one of ${NAMES.join(', ')} or "acp:COMMAND", or --agent-cmd CMD for any other program.`;
+
+/** The agent that a cast names. */
+export function agentFor(written: string): Agent {
+  const [, kind, command = ''] = /^(acp|cmd):\s*(\S.*)$/s.exec(written) ?? [];
+  if (kind) return kind === 'acp' ? acpAgent(command) : commandAgent(command);
+  const [first, second] = simpleCommands(written);
+  const [name, ...args] = first?.words ?? [];
+  if (name === undefined || /^\s/.test(written)) {
+    throw new Refusal(
+      'No agent is set, and Pawl never guesses one that could spend money.',
+      `Set "agent" in pawl.json, as \`pawl init\` does for one that is installed. Or pass ${CHOICES}`,
+    );
+  }
+  const adapter = ADAPTERS.get(name);
+  if (!adapter && name !== 'builtin') {
+    const meant = nearest(name, NAMES) ?? NAMES.find((known) => name.startsWith(known));
+    throw new Refusal(
+      `"${name}" is not an agent that Pawl knows.`,
+      meant ? `Did you mean "${meant}"?` : `Pass ${CHOICES}`,
+    );
+  }
+  if (second) {
+    throw new Refusal(
+      `The arguments in "${written}" hold shell syntax.`,
+      'Quote them, or start the agent with "cmd:".',
+    );
+  }
+  if (adapter) return streamAgent(adapter, args);
+  if (args.length === 0) return builtin;
+  throw new Refusal('The built-in agent takes no extra arguments.', 'Use its settings, which `pawl run --help` lists.');
+}

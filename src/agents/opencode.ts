@@ -1,0 +1,98 @@
+import * as z from 'zod';
+import type { Adapter } from './stream/adapter.ts';
+import { count, input, maybe, reading, text } from './stream/shapes.ts';
+import { cacheApart } from './stream/tokens.ts';
+import { summaryOf, toolCall, toolResult } from './stream/tools.ts';
+
+const Part = z.object({
+  id: text,
+  text,
+  tool: text,
+  callID: text,
+  state: maybe({ status: text, input, output: text, error: text, metadata: maybe({ exit: z.number() }) }),
+  reason: text,
+  cost: count,
+  tokens: maybe({ input: count, output: count, reasoning: count, cache: maybe({ read: count, write: count }) }),
+});
+
+const Event = z.object({
+  type: z.string(),
+  part: Part.optional().catch(undefined),
+  error: maybe({
+    name: text,
+    data: maybe({
+      message: text,
+      statusCode: count,
+      responseHeaders: z.record(z.string(), z.string()).nullish().catch(null),
+      responseBody: text,
+    }),
+  }),
+});
+
+/** How opencode words a call that a rule or a person has refused. */
+const REFUSED = /^The user (rejected permission|has specified a rule)/;
+
+const FAILED_REQUEST =
+  /^timestamp=\S+ level=ERROR \S+ message="stream error".* small=false .*?error\.error="?(.*?)"?$/gm;
+
+export const opencode: Adapter = {
+  title: 'opencode',
+  program: 'opencode',
+  vendor: null,
+  modelFlag: '--model',
+  login: 'Run `opencode auth login`',
+  localFiles: ['opencode.json', 'opencode.jsonc', '.opencode', 'AGENTS.md'],
+  run(session, args) {
+    function takePart(
+      type: string,
+      { id, text: said, tool, callID, state, reason, cost, tokens }: z.infer<typeof Part>,
+    ): void {
+      if (type === 'text') session.working({ type: 'text', text: `${said ?? ''}\n` });
+      if (type === 'tool_use' && state) {
+        const ok = state.status === 'completed' && !state.metadata?.exit;
+        session.working(
+          toolCall(callID ?? '', tool ?? '', state.input),
+          toolResult(callID ?? '', ok, state.output ?? state.error ?? ''),
+        );
+        if (REFUSED.test(state.error ?? '')) session.denied([`${tool} (${summaryOf(state.input)})`]);
+      }
+      if (type === 'step_start') session.working();
+      if (type !== 'step_finish') return;
+      const output = (tokens?.output ?? 0) + (tokens?.reasoning ?? 0);
+      session.meter.request({
+        id,
+        usd: cost,
+        tokens: cacheApart(tokens?.input, output, tokens?.cache?.read, tokens?.cache?.write),
+      });
+      if (reason === 'stop') session.finished();
+    }
+
+    function take({ type, part, error }: z.infer<typeof Event>): void {
+      if (part) takePart(type, part);
+      if (!error) return;
+      const { message, statusCode, responseHeaders, responseBody } = error.data ?? {};
+      if (error.name === 'ContextOverflowError') return session.conclude({ kind: 'rotated' });
+      const status = error.name === 'ProviderAuthError' ? 401 : statusCode;
+      session.finished({ message: message ?? error.name ?? '', status, headers: responseHeaders, body: responseBody });
+    }
+
+    // Its retries show only in its log.
+    const onStderr = (block: string): void => {
+      for (const [, message = ''] of block.matchAll(FAILED_REQUEST)) session.retrying({ message });
+    };
+    const argv = [
+      'opencode',
+      'run',
+      '--format',
+      'json',
+      '--auto',
+      '--title',
+      'Pawl',
+      '--print-logs',
+      '--log-level',
+      'ERROR',
+      ...args,
+    ];
+    return session.run({ argv, onStderr }, reading(Event, take));
+  },
+};

@@ -1,0 +1,48 @@
+import fs from 'node:fs';
+import { every } from '../../system/clock.ts';
+import { readLines } from '../../system/output.ts';
+
+const POLL = 50;
+const CHUNK = 1 << 20;
+
+/** Opens it without waiting, since the agent could have put a pipe in its place. */
+function open(path: string | null): number | null {
+  try {
+    return path === null ? null : fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+  } catch {
+    return null;
+  }
+}
+
+export interface Follower {
+  /** Reads what has been written up to now. */
+  catchUp(): void;
+  stop(): void;
+}
+
+/** Hands on the lines of a file as they are added, from when `find` can say where it is. */
+export function follow(find: () => string | null, onLines: (block: string) => void): Follower {
+  const lines = readLines(onLines, 1 << 23);
+  let file: number | null = null;
+  let position = 0;
+  function catchUp(): void {
+    file ??= open(find());
+    if (file === null) return;
+    const entry = fs.fstatSync(file);
+    const end = entry.isFile() ? Math.min(entry.size, position + 64 * CHUNK) : 0;
+    for (let read = 1; position < end && read > 0; position += read) {
+      const chunk = Buffer.allocUnsafe(Math.min(end - position, CHUNK));
+      read = fs.readSync(file, chunk, 0, chunk.length, position);
+      lines.write(chunk.subarray(0, read));
+    }
+  }
+  const stopPolling = every(POLL, catchUp);
+  return {
+    catchUp,
+    stop() {
+      stopPolling();
+      catchUp();
+      if (file !== null) fs.closeSync(file);
+    },
+  };
+}

@@ -1,0 +1,102 @@
+import { NO_USAGE } from '../../core/agent-events.ts';
+import { priceOf, type Tokens } from '../../models/prices.ts';
+import { costAt } from '../../models/tariff.ts';
+import type { Job } from '../agent.ts';
+
+const KINDS = ['inputTokens', 'outputTokens', 'cacheReadTokens', 'cacheWriteTokens'] as const;
+
+function tokensBy(count: (kind: keyof Tokens) => number): Tokens {
+  return Object.fromEntries(KINDS.map((kind) => [kind, count(kind)])) as Tokens;
+}
+const sumOf = (tokens: Tokens): number => KINDS.reduce((sum, kind) => sum + tokens[kind], 0);
+
+export interface Request {
+  /** A request that is reported several times, each with the counts known so far, is counted once. */
+  id?: string | null | undefined;
+  model?: string | null | undefined;
+  tokens: Tokens;
+  /** The program's own figure. Without one, the request is priced from the table. */
+  usd?: number | null | undefined;
+  /** It is a subagent's, or otherwise says nothing about how full the context is. */
+  aside?: boolean;
+}
+
+/** Turns what a program says of its spend, in whatever way, into increments. */
+export class Meter {
+  /** What the program has said of its model, if anything. */
+  model: string | null;
+  window: number | null = null;
+  usualWindow: number | null = null;
+  readonly #job: Job;
+  readonly #vendor: string | null;
+  readonly #requests = new Map<string, { model: string | null; tokens: Tokens; usd: number }>();
+  #sent = tokensBy(() => 0);
+  #usd = 0;
+  #notional: boolean | null = null;
+
+  /** With no `vendor`, the table is not used: the program's prices are its own. */
+  constructor(job: Job, vendor: string | null) {
+    this.#job = job;
+    this.#vendor = vendor;
+    this.model = job.settings.model;
+  }
+
+  get hasCounted(): boolean {
+    return sumOf(this.#sent) > 0;
+  }
+
+  request({ id, model: named, tokens: told, usd: stated, aside }: Request): void {
+    const old = this.#requests.get(id ?? '') ?? { model: named ?? this.model, tokens: NO_USAGE, usd: 0 };
+    const tokens = tokensBy((kind) => Math.max(old.tokens[kind], told[kind]));
+    if (sumOf(tokens) === sumOf(old.tokens)) return;
+    const listed = this.#priceOf(old.model, tokens);
+    // A cost of 0 for real tokens means that the program does not know the price either.
+    const usd = stated || listed.usd;
+    if (id) this.#requests.set(id, { model: old.model, tokens, usd: usd ?? 0 });
+    this.#send(
+      tokensBy((kind) => tokens[kind] - old.tokens[kind]),
+      usd === null ? null : usd - old.usd,
+    );
+    const window = this.#job.settings.contextWindow ?? this.window ?? listed.window ?? this.usualWindow;
+    if (!aside && window) this.#job.emit({ type: 'context', used: sumOf(tokens), window });
+  }
+
+  /** Takes the program's totals for the attempt, and counts whatever they hold beyond the requests seen. */
+  settle(totals: Tokens, usd?: number | null): void {
+    const rest = tokensBy((kind) => Math.max(0, totals[kind] - this.#sent[kind]));
+    const isFree = usd === 0 && sumOf(this.#sent) + sumOf(rest) === 0;
+    if (usd || isFree) this.#send(rest, (usd ?? 0) - this.#usd);
+    else if (sumOf(rest) > 0) this.#send(rest, this.#priceOf(this.model, rest).usd);
+  }
+
+  /** As `settle`, where what has been counted was an estimate, and may be of the wrong kinds. */
+  correct(totals: Tokens): void {
+    const change = tokensBy((kind) => totals[kind] - this.#sent[kind]);
+    if (sumOf(change) < 0) return;
+    const usd = this.#priceOf(this.model, totals).usd;
+    this.#send(change, usd === null ? null : usd - this.#usd);
+  }
+
+  /** Says whether a subscription pays from now on. The first word on it covers what has been spent so far too. */
+  subscribed(notional: boolean): void {
+    const usd = this.#usd;
+    if (this.#notional === null && notional && usd > 0) {
+      this.#job.emit({ type: 'usage', usage: { ...NO_USAGE, costUsd: -usd } });
+      this.#job.emit({ type: 'usage', usage: { ...NO_USAGE, costUsd: usd, notional } });
+    }
+    this.#notional = notional;
+  }
+
+  #priceOf(model: string | null, tokens: Tokens): { usd: number | null; window: number | null } {
+    const { price } = this.#job.settings;
+    const listed =
+      model && this.#vendor ? priceOf({ vendor: this.#vendor }, model, tokens) : { usd: null, window: null };
+    return price ? { ...listed, usd: costAt(price, tokens, this.#vendor) } : listed;
+  }
+
+  #send(tokens: Tokens, costUsd: number | null): void {
+    this.#sent = tokensBy((kind) => this.#sent[kind] + tokens[kind]);
+    this.#usd += costUsd ?? 0;
+    this.#job.emit({ type: 'usage', usage: { ...tokens, costUsd, notional: this.#notional === true } });
+  }
+}

@@ -1,0 +1,19 @@
+// Programs add and drop fields from one version to the next. A field of the wrong kind is read as absent.
+import * as z from 'zod';
+
+export const count = z.number().nonnegative().nullish().catch(null);
+export const text = z.string().nullish().catch(null);
+export const flag = z.boolean().nullish().catch(null);
+export const input = z.record(z.string(), z.unknown()).catch({});
+
+export function maybe<T extends z.ZodRawShape>(shape: T): z.ZodType<z.infer<z.ZodObject<T>> | null | undefined> {
+  return z.object(shape).nullish().catch(null);
+}
+
+/** Passes on the values that have this shape, and passes over the rest. */
+export function reading<T>(shape: z.ZodType<T>, take: (value: T) => void): (json: unknown) => void {
+  return (json) => {
+    const parsed = shape.safeParse(json);
+    if (parsed.success) take(parsed.data);
+  };
+}
