@@ -1,0 +1,34 @@
+import type { Guard } from './guard.ts';
+
+const SWITCHES = /skip|test|surefire|failsafe|^maven\.|^argLine$|groups/i;
+
+function isProtected([, section, name = '']: string[]): boolean {
+  if (section === 'properties') return SWITCHES.test(name) && !name.endsWith('.version');
+  return section === 'build' || section === 'profiles' || section === 'parent';
+}
+
+export const pom: Guard = {
+  covers: /(^|\/)pom\.xml$/,
+  holds: 'config',
+  describes: 'in pom.xml: the build, profiles, the parent, and properties that steer tests',
+
+  async parts(text) {
+    const parser = new (await import('saxes')).SaxesParser();
+    const parts = new Map<string, string>();
+    const open: string[] = [];
+    const add = (content: string): void => {
+      if (!isProtected(open) || content.trim() === '') return;
+      const name = open.slice(1, 3).join('/');
+      parts.set(name, `${parts.get(name) ?? ''}${content.trim()}\n`);
+    };
+    parser.on('opentag', ({ name, attributes }) => {
+      open.push(name);
+      if (open.length > 2) add(`${open.join('/')} ${JSON.stringify(attributes)}`);
+    });
+    parser.on('closetag', () => void open.pop());
+    parser.on('text', add);
+    parser.on('cdata', add);
+    parser.write(text).close();
+    return parts;
+  },
+};

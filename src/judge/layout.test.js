@@ -1,0 +1,21 @@
+import { expect, test } from 'vitest';
+import { isConfig, isTest } from './layout.ts';
+
+const kindOf = (path) => (isConfig(path) ? 'config' : isTest(path) ? 'test' : 'free');
+
+test.each([
+  [
+    'config',
+    'vitest.config.ts web/jest.config.cjs tsconfig.build.json .npmrc a/conftest.py tests/fixtures/conftest.py .cargo/config.toml .mvn/jvm.config .github/workflows/ci.yml src/__mocks__/fs.js',
+  ],
+  [
+    'test',
+    'test/a.js src/a.spec.tsx a_test.go pkg/testdata/x.json test_a.py src/test/java/A.java src/__snapshots__/a.snap src/tests.rs tests/fixtures/app/tsconfig.json',
+  ],
+  [
+    'free',
+    'src/latest.js src/contest/a.js src/testing.ts specs/login.md test-plan.md docs/config.md src/config.ts AGENTS.md .gitignore requirements.txt src/attest.go',
+  ],
+])('these are %s', (kind, paths) => {
+  expect(paths.split(' ').filter((path) => kindOf(path) !== kind)).toEqual([]);
+});

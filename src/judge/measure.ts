@@ -1,0 +1,87 @@
+import { pathToFileURL } from 'node:url';
+import type { CommandResult } from '../core/results.ts';
+import type { Problem } from '../core/verdict.ts';
+import { emptyFolder } from '../system/files.ts';
+import { runShell, shell, type ShellResult } from '../system/shell.ts';
+import { listFiles } from '../system/trees.ts';
+import { reachOf } from './reach.ts';
+import { listenForTests } from './reports/index.ts';
+import type { Site } from './site.ts';
+
+/** Runs one command in a site that is open at `commit`, and reads its tests' results. */
+export async function runCommand(
+  site: Site,
+  commit: string,
+  command: string,
+  runner: 'judge' | 'hidden' = 'judge',
+): Promise<CommandResult> {
+  const { repo, settings, signal } = site.around;
+  const root = site.checkout.path;
+  const env = site.environment(runner);
+  const [files, { text }] = await Promise.all([listFiles(repo, commit), reachOf(repo, commit, [command])]);
+  const listening = await listenForTests({
+    root,
+    files,
+    folder: emptyFolder(site.scratch),
+    env,
+    text,
+    named: settings.reports,
+  });
+  // An exam's command is an agent's text, so only the user's own commands can open paths in the sandbox.
+  const trusted = site.around.userCommands.includes(command) ? command : '';
+  const options = { timeout: settings.gateTimeout, signal };
+
+  let ran: ShellResult;
+  let read: Pick<CommandResult, 'report' | 'unreadable'>;
+  try {
+    const launch = site.launch(runner, shell(command), { ...env, ...listening.env }, trusted);
+    ran = await runShell(launch, { ...options, onOutput: (block) => listening.onOutput(block) });
+  } finally {
+    read = await listening.collect();
+  }
+  if (ran.code !== 0 && listening.interfered(ran.output)) {
+    ran = await runShell(site.launch(runner, shell(command), env, trusted), options);
+    read = { report: null, unreadable: null };
+  }
+  return { command, exit: ran.code, timedOut: ran.timedOut, output: readable(ran.output, root), ...read };
+}
+
+/** Output as an agent should see it: with paths that hold in its workspace, and without the runner's own noise. */
+function readable(output: string, root: string): string {
+  const relative = [`${pathToFileURL(root).href}/`, `${root}/`].reduce(
+    (text, prefix) => text.replaceAll(prefix, ''),
+    output,
+  );
+  return relative.replaceAll(root, '.').replace(/^(\s+at .*\bnode:[\w/]+:\d+:\d+\)?|.*generated xml file: .*)\n/gm, '');
+}
+
+export interface Measurement {
+  /** Set if `setup` failed, in which case nothing ran. */
+  problem: Problem | null;
+  /** For each command its result, or two results if it was to be repeated and exited 0. */
+  results: Map<string, CommandResult[]>;
+}
+
+/** Runs commands in order in a clean checkout. A later one sees what an earlier one built, but not its edits. */
+export async function measure(
+  site: Site,
+  commit: string,
+  commands: readonly string[],
+  twice: { command: string; commit: string } | null = null,
+): Promise<Measurement> {
+  const { checkout, around } = site;
+  const results = new Map<string, CommandResult[]>();
+  const problem = await site.open(commit);
+  for (const command of problem ? [] : new Set(commands)) {
+    if (results.size > 0) await checkout.restore(commit, around.signal);
+    const present = command === twice?.command ? await checkout.untracked() : [];
+    const runs = [await runCommand(site, commit, command)];
+    if (command === twice?.command && runs[0]?.exit === 0) {
+      await checkout.reset(twice.commit, present, around.signal);
+      await site.renew();
+      runs.push(await runCommand(site, twice.commit, command));
+    }
+    results.set(command, runs);
+  }
+  return { problem, results };
+}

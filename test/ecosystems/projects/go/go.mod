@@ -1,0 +1,3 @@
+module example/sums
+
+go 1.19

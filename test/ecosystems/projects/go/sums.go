@@ -1,0 +1,5 @@
+package sums
+
+func Add(a, b int) int { return 0 }
+
+func One() int { return 1 }

@@ -1,0 +1,4 @@
+const { add, one } = require('../sums.js');
+
+test('adds', () => expect(add(1, 2)).toBe(3));
+test('is one', () => expect(one()).toBe(1));
