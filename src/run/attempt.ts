@@ -1,0 +1,163 @@
+import { join } from 'node:path';
+import type { Agent } from '../agents/agent.ts';
+import { readNote } from '../agents/note-file.ts';
+import type { AgentEvent, AttemptEnd, Role } from '../core/agent-events.ts';
+import { attemptBrakes } from '../core/attempt-brakes.ts';
+import type { Candidate } from '../core/candidate.ts';
+import { settingsFor, type Cast } from '../core/casting.ts';
+import { messageOf } from '../core/errors.ts';
+import { oneLine } from '../core/text.ts';
+import type { Note } from '../core/note.ts';
+import { NOTE_PATH } from '../core/plan.ts';
+import { formatDuration } from '../core/quantities.ts';
+import type { Allowance } from '../core/spend.ts';
+import { copyPaths } from '../judge/dependencies.ts';
+import type { Site } from '../judge/site.ts';
+import type { Checkout } from '../system/checkout.ts';
+import type { Repo } from '../system/git.ts';
+import { afterAwake } from '../system/clock.ts';
+import { clearPlace, emptyFolder, entryAt } from '../system/files.ts';
+import { commitTree, listFiles, treeOf } from '../system/trees.ts';
+import { TIME_UP } from './run.ts';
+
+const COMPLETION_PHRASE = '<promise>COMPLETE</promise>';
+
+export interface Assignment {
+  id: number;
+  task: string;
+  role: Role;
+  cast: Cast;
+  iteration: number;
+  brief: string;
+  checks: string[];
+  start: Candidate;
+  allowance: Allowance;
+}
+
+export interface Remains {
+  candidate: Candidate;
+  note: Note;
+  noteFaults: string[];
+  unsaved?: string;
+}
+
+export type Sink = (number: number, event: AgentEvent) => void;
+
+/** How an attempt and its caller reach each other while it runs. */
+export interface Channel {
+  sink: Sink;
+  /** Its reason is how the attempt is to end. */
+  halt?: AbortSignal;
+  stir?(): void;
+  onHint?(hear: (hint: string) => void): void;
+}
+
+/** Brings the workspace to `commit`. Returns what is wrong if `setup` fails, which the agent may be able to mend. */
+export async function prepareWorkspace(site: Site, agent: Agent, commit: string): Promise<string | null> {
+  const { repo, settings } = site.around;
+  const { checkout } = site;
+  const problem = await site.open(commit);
+  const tracked = [...(await listFiles(repo, commit)).keys()];
+  const local = agent.localFiles.filter(
+    (path) => entryAt(join(repo.root, path)) && !tracked.some((file) => `${file}/`.startsWith(`${path}/`)),
+  );
+  await copyPaths(repo.root, checkout.path, local, true);
+  await checkout.exclude(settings.copy);
+  clearPlace(checkout.path, NOTE_PATH);
+  return problem?.message ?? null;
+}
+
+/** One fresh agent in a prepared workspace, held to its allowance. It is never repeated. */
+export async function attempt(
+  site: Site,
+  agent: Agent,
+  assignment: Assignment,
+  channel: Channel,
+): Promise<Remains & { end: AttemptEnd; claimed: boolean }> {
+  const { repo, signal, sandbox } = site.around;
+  const settings = settingsFor(site.around.settings, assignment.cast);
+  const { brief, allowance } = assignment;
+  const { sink } = channel;
+  const braking = new AbortController();
+  const halt = AbortSignal.any([braking.signal, ...(channel.halt ? [channel.halt] : [])]);
+  const stop = (end: AttemptEnd): void => braking.abort(end);
+  const timeOut = (what: string, limit: number) => () =>
+    stop({ kind: 'timed-out', why: `it ${what} ${formatDuration(limit)}` });
+  const deadline = afterAwake(settings.attemptTimeout, timeOut('ran for', settings.attemptTimeout));
+  const idle = afterAwake(settings.idleTimeout, timeOut('was silent for', settings.idleTimeout));
+  const brakes = attemptBrakes(settings, allowance);
+  let [events, claimed] = [0, false];
+
+  const emit = (event: AgentEvent): void => {
+    const { warning, end } = brakes(event);
+    if (end) stop(end);
+    claimed ||= event.type === 'text' && event.text.includes(COMPLETION_PHRASE);
+    sink(++events, event);
+    if (warning) sink(++events, { type: 'warning', message: warning });
+  };
+  const env = {
+    ...site.environment('agent'),
+    PAWL_TASK_ID: assignment.task.replaceAll('\0', ''),
+    PAWL_ITERATION: String(assignment.iteration),
+    PAWL_ROLE: assignment.role,
+    PAWL_MODEL: settings.model ?? undefined,
+  };
+  const told = await agent
+    .run({
+      brief,
+      allowance,
+      env,
+      emit,
+      settings,
+      role: assignment.role,
+      checks: assignment.checks,
+      workspace: site.checkout.path,
+      projectRoot: repo.root,
+      scratch: emptyFolder(site.scratch),
+      ownSandbox: sandbox === null && settings.sandbox === 'auto',
+      signal: AbortSignal.any([signal, halt]),
+      launch: (argv, { command = agent.command, env: given = env } = {}) => site.launch('agent', argv, given, command),
+      stir() {
+        idle.restart();
+        channel.stir?.();
+      },
+      onHint: (hear) => channel.onHint?.(hear),
+    })
+    .finally(() => [deadline, idle].forEach((timer) => timer.cancel()));
+
+  const outside: AttemptEnd | null = signal.aborted
+    ? { kind: signal.reason === TIME_UP ? 'capped' : 'interrupted' }
+    : null;
+  const remains = await collect(repo, site.checkout, assignment);
+  const halted = halt.reason as AttemptEnd | undefined;
+  // Time that ran out while the model could not be reached is not the agent's failure.
+  const end = halted?.kind === 'timed-out' && told.kind === 'limited' ? told : (halted ?? outside ?? told);
+  const neverRan =
+    end.kind === 'exited' &&
+    end.complaint !== undefined &&
+    remains.candidate.commit === assignment.start.commit &&
+    events <= 2;
+  const why = neverRan ? `the agent could not be started: ${end.complaint}` : '';
+  return {
+    ...remains,
+    end: neverRan ? { kind: 'unavailable', why } : end,
+    claimed: claimed || remains.note.finished === true,
+  };
+}
+
+/** Takes what is in the workspace now. It also serves after a crash. */
+export async function collect(
+  repo: Repo,
+  checkout: Checkout,
+  { id, task, start }: Pick<Assignment, 'id' | 'task' | 'start'>,
+): Promise<Remains> {
+  const { note, faults } = readNote(checkout.path);
+  let unsaved: string | undefined;
+  const tree = await checkout.snapshot(start.commit).catch((error: unknown) => {
+    unsaved = `its files could not be taken into git, and are in ${checkout.setAside()}: ${oneLine(messageOf(error))}`;
+    return null;
+  });
+  const unchanged = tree === null || tree === (await treeOf(repo, start.commit));
+  const commit = unchanged ? start.commit : await commitTree(repo, tree, start.commit, `Attempt ${id}, at ${task}`);
+  return { candidate: { commit, base: start.base }, note, noteFaults: faults, unsaved };
+}

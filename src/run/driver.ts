@@ -1,0 +1,17 @@
+import type { Flight, Work } from '../core/steps.ts';
+import type { Appendable, Recorder } from './recorder.ts';
+
+/** What the loop runs on: this process, or a workflow. A workflow has no Node, so the loop imports none. */
+export interface Driver {
+  recorder: Recorder<Appendable>;
+  signal: AbortSignal;
+  work(step: Work): Promise<unknown>;
+  /** Takes in whatever the user has changed. */
+  catchUp(flying: Flight[]): Promise<void> | void;
+  /** Whether there is an edit that has yet to be taken in. */
+  isEdited(): boolean;
+  /** Waits until something holds, for at most so many milliseconds. */
+  until(holds: () => boolean, most: number): Promise<unknown>;
+  /** Cuts short every step in flight. */
+  abort(): Promise<void> | void;
+}

@@ -1,0 +1,29 @@
+import { newsIn } from '../core/news.ts';
+import { lastLines, oneLine } from '../core/text.ts';
+import { nameOf } from '../system/git.ts';
+import { inheritedEnvironment } from '../system/process.ts';
+import { maskedJson } from '../system/secrets.ts';
+import { runShell, shell } from '../system/shell.ts';
+import type { Run } from './run.ts';
+
+const TIMEOUT = 30_000;
+
+export async function notify(run: Run, news: object): Promise<void> {
+  const { notify: command, env } = run.around.settings;
+  if (command === null) return;
+  const input = `${maskedJson({ ...news, project: nameOf(run.repo) })}\n`;
+  const launch = { argv: shell(command), cwd: run.repo.root, env: { ...inheritedEnvironment(), ...env } };
+  const { code, timedOut, output } = await runShell(launch, { timeout: TIMEOUT, input });
+  if (code === 0) return;
+  run.warn(`The notify command ${timedOut ? 'timed out' : `exits ${code}`}. ${oneLine(lastLines(output, 3))}`);
+}
+
+/** Runs the user's `notify` command for each piece of news, in order, beside the work. Returns a wait for the last. */
+export function notifyUser(run: Run): () => Promise<unknown> {
+  let sent: Promise<unknown> = Promise.resolve();
+  run.recorder.listen((entry, state) => {
+    const news = run.recorder.journal.committed && newsIn(entry, state);
+    if (news) sent = sent.then(() => Promise.allSettled([notify(run, news)]));
+  });
+  return () => sent;
+}

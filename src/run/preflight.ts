@@ -1,0 +1,112 @@
+import { Refusal } from '../core/errors.ts';
+import type { Findings } from '../core/events.ts';
+import { SCHEMA_PATH, SETTINGS_PATH } from '../core/plan.ts';
+import { climbs, openTasks, redGate } from '../core/queries.ts';
+import { doubtsAboutAll } from '../core/task-doubts.ts';
+import { listed } from '../core/text.ts';
+import { describeProtection, protectionAt } from '../judge/protection.ts';
+import { entryAt, isInside } from '../system/files.ts';
+import { fields, gitOrNull, isAncestor, uncommittedPaths } from '../system/git.ts';
+import { baseline } from './baseline.ts';
+import { headOf } from './branch.ts';
+import { odditiesOf } from './oddities.ts';
+import { rulesOf } from './rules.ts';
+import type { Run } from './run.ts';
+
+export interface PreflightOptions {
+  /** The run holds the user's uncommitted changes. */
+  tookChanges: boolean;
+  /** Asks the user whether to go on. Null if there is nobody to ask. */
+  confirm: ((question: string) => Promise<boolean>) | null;
+}
+
+/** Everything that happens before any spend. Throws a refusal if the run should not start. */
+export async function preflight(run: Run, { tookChanges, confirm }: PreflightOptions): Promise<void> {
+  const { state } = run;
+  await warnOfUsersFiles(run, tookChanges);
+  const { red } = await survey(run);
+  if (red.length === 0 || !confirm || state.attempts.size > 0 || openTasks(state).length === 0) return;
+  if (await run.recorder.paused(() => confirm('The gate is red before any work. Is that what you expect?'))) return;
+  throw new Refusal(
+    'The gate is red before any work.',
+    'If a clean checkout lacks something, set "setup" or "copy". `pawl doctor` tries again.',
+  );
+}
+
+/** The half of preflight that needs the judge. */
+export async function survey(run: Run): Promise<Findings> {
+  const { repo, state } = run;
+  const results = await baseline(run);
+  const red = results
+    .filter(({ command }) => redGate(state).includes(command))
+    .map(({ command, output }) => ({ command, output }));
+  const findings = {
+    red,
+    leftBehind: red.length > 0 ? await ignoredPaths(run) : [],
+    protected: describeProtection(await protectionAt(repo, state.tip, rulesOf(state))),
+    sandboxed: run.around.sandbox !== null,
+  };
+  run.record({ type: 'preflight', ...findings });
+  return findings;
+}
+
+type Start = Pick<Run, 'repo' | 'state' | 'inputs' | 'warn'>;
+
+/** The half that needs the user's own folder. */
+export async function warnOfUsersFiles(run: Start, tookChanges: boolean): Promise<void> {
+  await warnOfWhatIsLeftOut(run, tookChanges);
+  const remarks = [
+    ...(run.inputs.taskFile?.remarks ?? []),
+    ...(await odditiesOf(run.repo, run.state.tip, run.state.plan.settings.copy)),
+  ];
+  for (const remark of remarks) run.warn(remark);
+}
+
+export function warnOfDoubtfulTasks(run: Run): void {
+  const { state } = run;
+  // One job that climbs is meant to be large.
+  const tasks = openTasks(state)
+    .filter((task) => !climbs(state, task))
+    .map(({ task, check }) => (check === 'red' ? task : { ...task, check: null }));
+  for (const doubt of doubtsAboutAll(tasks)) run.warn(doubt);
+}
+
+async function warnOfWhatIsLeftOut(run: Start, tookChanges: boolean): Promise<void> {
+  const { repo, state } = run;
+  const read = [
+    ...rulesOf(state).ownFiles,
+    SETTINGS_PATH,
+    SCHEMA_PATH,
+    ...state.plan.companions.files,
+    ...state.plan.settings.copy,
+  ];
+  const paths = tookChanges
+    ? []
+    : (await uncommittedPaths(repo)).filter((path) => !read.some((place) => isInside(place, path)));
+  if (paths.length > 0) {
+    run.warn(`Uncommitted changes are not part of this run: ${listed(paths)}. Commit them, or start with --dirty.`);
+  }
+  if (await isAncestor(repo, await headOf(repo), state.tip)) return;
+  run.warn(
+    `The branch ${state.branch} is continued as it is, and lacks commits that HEAD has. Merge them into it, or choose another --branch.`,
+  );
+}
+
+const LEFT_BY_TESTS =
+  /(^|\/)(coverage|htmlcov|\.coverage|\.nyc_output|__pycache__|\.\w+_cache|\.DS_Store|[^/]*\.log)\/?$/;
+
+async function ignoredPaths({ repo, sites }: Run): Promise<string[]> {
+  // A worker's folder is no working tree, and has none.
+  const listing = await gitOrNull(repo, [
+    'ls-files',
+    '-z',
+    '--others',
+    '--ignored',
+    '--exclude-standard',
+    '--directory',
+  ]);
+  const ignored = fields(listing ?? '');
+  return ignored
+    .filter((path) => !LEFT_BY_TESTS.test(path) && !entryAt(`${sites.judge.checkout.path}/${path}`))
+    .slice(0, 50);
+}

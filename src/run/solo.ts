@@ -1,0 +1,175 @@
+// `pawl agent`: one run of the built-in agent, in the user's own folder, with no branch and no judge.
+import { mkdtempSync, renameSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { assembleCoder, checkCoder, commandCheck } from '../coder/coder.ts';
+import { messageOf, Refusal } from '../core/errors.ts';
+import { SETTINGS_PATH } from '../core/plan.ts';
+import type { Settings, WrittenSettings } from '../core/settings.ts';
+import { digest } from '../core/text.ts';
+import { neededPaths } from '../judge/access.ts';
+import { runAgent } from '../loop/agent.ts';
+import { restore, unanswered, type Message } from '../loop/messages.ts';
+import type { AgentOptions, AgentResult, LoopEvent } from '../loop/options.ts';
+import { entryAt, readIfPresent, realPath, remove, userPath, writeAtomically } from '../system/files.ts';
+import { credentials, packageCaches, withoutModelKeys } from '../system/home-paths.ts';
+import { inheritedEnvironment, type Launch } from '../system/process.ts';
+import { confine, type Sandbox } from '../system/sandbox.ts';
+import { maskedJson, unmaskJson } from '../system/secrets.ts';
+import { startWatchdog } from '../system/watchdog.ts';
+import { pawlHome } from './paths.ts';
+import { chooseSandbox } from './requirements.ts';
+import { readSettings } from './settings-file.ts';
+
+export interface SoloRequest extends Pick<AgentOptions, 'prompt' | 'approve' | 'signal'> {
+  cwd: string;
+  flags: WrittenSettings;
+  check: string | null;
+  yes: boolean;
+  /** Approves the calls that a resumed run was waiting on. */
+  approvePending: boolean;
+  resume: string | null;
+  save: string | null;
+  onEvent: (event: LoopEvent) => void;
+}
+
+function load(path: string): Message[] {
+  const text = readIfPresent(path);
+  if (text === null) throw new Refusal(`${path} is not a file.`, 'Check the path.');
+  try {
+    const { ledger, history } = restore(JSON.parse(unmaskJson(text)));
+    return [ledger, ...history];
+  } catch (error) {
+    throw error instanceof Refusal
+      ? new Refusal(`${path}: ${error.message}`, error.mend)
+      : new Refusal(`${path} is not a saved run: ${messageOf(error)}`, 'Name a file that --save wrote.');
+  }
+}
+
+function launcher(
+  { root, temporary, output }: Record<'root' | 'temporary' | 'output', string>,
+  settings: Settings,
+  sandbox: Sandbox | null,
+): (argv: string[], command?: string) => Launch {
+  const env = { ...withoutModelKeys(inheritedEnvironment()), ...settings.env };
+  const paths = (list: string[]): string[] => list.map((path) => userPath(root, path));
+
+  return (argv, command = '') => {
+    const launch = { argv, cwd: root, env };
+    if (!sandbox) return launch;
+    return confine(sandbox, launch, {
+      hidden: credentials(env),
+      // Git and Pawl would later do what these say, outside the sandbox.
+      readable: [
+        ...neededPaths(command, env, null).filter((path) => realPath(path) !== root),
+        ...paths(['.git/hooks', '.git/config', SETTINGS_PATH, ...settings.sandboxRead]),
+        output,
+      ],
+      writable: [root, ...packageCaches(env), ...paths(settings.sandboxWrite)],
+      disposable: [],
+      secret: [],
+      temporary,
+      network: settings.network !== 'off',
+    });
+  };
+}
+
+/** Where the run is kept, and how. Found out first, so that a bad path costs nothing. */
+function saver(
+  { save, resume }: SoloRequest,
+  messages: Message[],
+): { path: string; isNamed: boolean; write: (messages: Message[]) => void } {
+  const named = save ?? resume;
+  const path = named === null ? join(pawlHome(), 'agent', `${Date.now()}-${process.pid}.json`) : resolve(named);
+  const write = (saved: Message[]): void => writeAtomically(path, maskedJson(saved), 0o600);
+  // It may replace a saved run, and nothing else.
+  if (entryAt(path)?.size) load(path);
+  try {
+    write(messages);
+  } catch (error) {
+    throw new Refusal(`The run cannot be saved as ${path}: ${messageOf(error)}`, 'Name another file with --save.');
+  }
+  return { path, isNamed: named !== null, write };
+}
+
+/** `--approve` answers for the call that the user was shown. New words without it decline all that wait. */
+function answers({ approvePending, prompt }: SoloRequest, messages: Message[]): Record<string, boolean> {
+  const waiting = unanswered(restore(messages).history);
+  const answered = approvePending ? waiting.slice(0, 1) : prompt?.trim() ? waiting : [];
+  return Object.fromEntries(answered.map(({ id }) => [id, approvePending]));
+}
+
+/** Returns the result, and the file that holds the run if it was saved. An unfinished run always is. */
+export async function runSolo(
+  request: SoloRequest,
+): Promise<AgentResult & { saved: string | null; settings: Settings }> {
+  const { check, onEvent } = request;
+  const warn = (message: string): void => onEvent({ type: 'warning', message });
+  const root = realPath(request.cwd);
+  const settings = readSettings(root, request.flags);
+  const messages = request.resume === null ? [] : load(request.resume);
+  const sandbox = await chooseSandbox(settings, warn);
+  await checkCoder(settings, root);
+  const file = saver(request, messages);
+  const folders = {
+    root,
+    temporary: mkdtempSync(join(tmpdir(), 'pawl-agent-')),
+    output: join(pawlHome(), 'agent', `output-${digest(file.path)}`),
+  };
+  const launch = launcher(folders, settings, sandbox);
+  const settingsFile = join(root, SETTINGS_PATH);
+  const hadSettings = entryAt(settingsFile) !== null;
+  const watchdog = startWatchdog();
+  try {
+    const otherwise = request.yes ? 'allow' : 'ask';
+    const isReadOnly = (path: string): boolean => path.toLowerCase() === SETTINGS_PATH;
+    const coder = await assembleCoder(settings, {
+      root,
+      projectRoot: root,
+      scratch: folders.output,
+      launch,
+      otherwise,
+      isReadOnly,
+    });
+    const converse = (): Promise<AgentResult> => {
+      const run = runAgent({
+        ...coder.options,
+        messages,
+        prompt: request.prompt,
+        approve: request.approve,
+        approvals: answers(request, messages),
+        signal: request.signal,
+        check: check === null ? undefined : commandCheck(check, (argv) => launch(argv, check), settings.gateTimeout),
+        caps: {
+          steps: settings.maxSteps,
+          tokens: settings.maxTokens,
+          usd: settings.maxUsd,
+          milliseconds: settings.maxTime,
+        },
+        unpriced: settings.chosen.includes('maxUsd') ? 'stop' : 'continue',
+        onEvent(event) {
+          if (event.type === 'approval' || event.type === 'usage' || event.type === 'tool-result') {
+            file.write(run.messages);
+          }
+          onEvent(event);
+        },
+      });
+      return run.result;
+    };
+    const result = await Promise.resolve().then(converse).finally(coder.close);
+    const keeps = file.isNamed || result.reason !== 'finished';
+    if (keeps) file.write(result.messages);
+    else [file.path, folders.output].forEach(remove);
+    return { ...result, settings, saved: keeps ? file.path : null };
+  } finally {
+    watchdog.dismiss();
+    remove(folders.temporary);
+    // The sandbox cannot guard a file that does not exist, and this one could switch the sandbox off next time.
+    if (sandbox && !hadSettings && entryAt(settingsFile)) {
+      renameSync(settingsFile, `${settingsFile}.proposed`);
+      warn(
+        `A ${SETTINGS_PATH} appeared during the run. It is now ${SETTINGS_PATH}.proposed: read it before you rename it.`,
+      );
+    }
+  }
+}
