@@ -1,0 +1,106 @@
+// Hands a run over to a cluster, new or resumed.
+import { randomUUID } from 'node:crypto';
+import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
+import { Refusal } from '../../core/errors.ts';
+import { fold } from '../../core/fold.ts';
+import { digest } from '../../core/text.ts';
+import { refOf } from '../../run/branch.ts';
+import { readInbox } from '../../run/inbox.ts';
+import type { Inputs } from '../../run/inputs.ts';
+import { followJournal } from '../../run/journal.ts';
+import { openRun, type Opening } from '../../run/open.ts';
+import { journalPath, runFolder } from '../../run/paths.ts';
+import { warnOfUsersFiles } from '../../run/preflight.ts';
+import { salvage } from '../../run/salvage.ts';
+import { markLatest } from '../../run/store.ts';
+import { nameOf, type Repo } from '../../system/git.ts';
+import { executionOf } from '../execution.ts';
+import { startArchive } from '../journal-source.ts';
+import { frozen, lightened } from '../light.ts';
+import { commitsIn, masked, send, TASK_FILE, wrap } from '../parcels.ts';
+import { PROTOCOL, WORKFLOW, type Input, type Link } from '../protocol.ts';
+import { Remote, unusable } from '../remote.ts';
+import type { Temporal } from '../temporal.ts';
+import { takeUpBranch } from './branches.ts';
+import { writeLink, type StoredLink } from './link-file.ts';
+
+export type Cluster = Pick<StoredLink, 'address' | 'remote' | 'queue' | 'workerTimeout'>;
+
+const taken = (branch: string): Refusal =>
+  new Refusal(
+    `A run on ${branch} is live on this cluster, and was started from another clone.`,
+    'Attach to it there, or choose another --branch.',
+  );
+
+/** Returns the id of its parcel. */
+export async function sendTaskFile(remote: Remote, { taskFile }: Inputs): Promise<string | null> {
+  if (!taskFile) return null;
+  const done = new Set(taskFile.tasks.filter((task) => task.done).map(({ id }) => id));
+  const parcel = await wrap(remote.repo, { [TASK_FILE]: taskFile.markDone(done) });
+  await send(remote, [parcel]);
+  return parcel;
+}
+
+export async function launch(
+  temporal: Temporal,
+  repo: Repo,
+  inputs: Inputs,
+  cluster: Cluster,
+  opening: Opening,
+): Promise<StoredLink> {
+  const { branch } = inputs;
+  const workflow = `pawl/${digest(cluster.remote)}/${branch}`;
+  if ((await executionOf(temporal, workflow))?.isRunning) throw taken(branch);
+  await salvage(repo);
+  await takeUpBranch(new Remote(repo, { remote: cluster.remote, run: '' }), branch);
+  const recorder = await openRun(repo, inputs, opening);
+  const { state, journal } = recorder;
+  const warn = (message: string): void => recorder.record({ type: 'warning', message });
+  await warnOfUsersFiles({ repo, state, inputs, warn }, opening.dirty && state.attempts.size === 0);
+
+  const { address, ...shared } = cluster;
+  const { objectFormat } = repo;
+  const link: Link = {
+    ...shared,
+    format: PROTOCOL,
+    run: state.run,
+    token: randomUUID(),
+    workflow,
+    project: nameOf(repo),
+    objectFormat,
+  };
+  const remote = new Remote(repo, link);
+  const taskFile = await remote
+    .push([`${state.tip}:${refOf(branch)}`])
+    .then(() => sendTaskFile(remote, inputs))
+    .catch((error: unknown) => Promise.reject(unusable(cluster.remote, error)));
+
+  journal.commit();
+  markLatest(repo, state.run);
+  readInbox(runFolder(repo, state.run), recorder, false);
+  journal.close();
+  const { first, read } = followJournal(journalPath(repo, state.run));
+  const entries = [...read()];
+  const open = JSON.stringify([...state.tasks.values()].filter(({ evidence }) => !evidence));
+  await startArchive(remote, entries, [state.tip, ...commitsIn(open, state.tips)]);
+  const light = frozen(fold(masked(first), lightened(masked(entries))));
+  const input: Input = {
+    link,
+    state: light,
+    archived: entries.length,
+    recent: [],
+    taskFile,
+    surveyed: false,
+    edit: null,
+  };
+
+  // First, so that a workflow is never left running with nothing here to say so.
+  writeLink(repo, { ...link, address });
+  const options = { workflowId: workflow, taskQueue: link.queue, args: [input], memo: { token: link.token } };
+  await temporal
+    .promptly(() => temporal.client.workflow.start(WORKFLOW, options))
+    .catch((error: unknown) => {
+      throw error instanceof WorkflowExecutionAlreadyStartedError ? taken(branch) : error;
+    });
+  return { ...link, address };
+}

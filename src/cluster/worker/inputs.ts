@@ -1,0 +1,49 @@
+// What a local run reads from the user's folder, as a worker comes by it.
+import { parse } from 'jsonc-parser';
+import { Refusal } from '../../core/errors.ts';
+import { SETTINGS_PATH } from '../../core/plan.ts';
+import { resolveSettings, type Settings, type WrittenSettings } from '../../core/settings.ts';
+import type { RunState } from '../../core/state.ts';
+import type { Inputs } from '../../run/inputs.ts';
+import { learnSecretsIn, readSettings } from '../../run/settings-file.ts';
+import type { Repo } from '../../system/git.ts';
+import { readText } from '../../system/trees.ts';
+import { parseTaskFile } from '../../tasks/index.ts';
+import { decodeText } from '../../tasks/text-file.ts';
+import { receive, TASK_FILE, unwrap } from '../parcels.ts';
+import type { Remote } from '../remote.ts';
+
+function valuesOf<T>(key: string, wanted: object, sources: Record<string, T | undefined>[]): Record<string, T> {
+  const valueOf = (name: string): T => {
+    const value = sources.map((source) => source[name]).find((each) => each !== undefined);
+    if (value !== undefined) return value;
+    throw new Refusal(
+      `It has no value for ${name}, which "${key}" names. Such values may be secrets, so they do not travel.`,
+      `Put it in a ${SETTINGS_PATH} in the worker's folder${key === 'env' ? ', or in its environment' : ''}.`,
+    );
+  };
+  return Object.fromEntries(Object.keys(wanted).map((name) => [name, valueOf(name)]));
+}
+
+/** The run's settings, with this worker's own values for those of which the journal has only digests. */
+async function unveiled(repo: Repo, { plan, tip }: RunState): Promise<Settings> {
+  const own = readSettings(repo.root, {});
+  const { env = {}, mcpServers = {} } = (parse((await readText(repo, `${tip}:${SETTINGS_PATH}`)) ?? '') ??
+    {}) as WrittenSettings;
+  const committed = resolveSettings({ env, mcpServers }, {});
+  const settings = {
+    ...plan.settings,
+    env: valuesOf('env', plan.settings.env, [own.env, committed.env, process.env]),
+    mcpServers: valuesOf('mcpServers', plan.settings.mcpServers, [own.mcpServers, committed.mcpServers]),
+  };
+  learnSecretsIn(settings, repo.root);
+  return settings;
+}
+
+export async function inputsOf(remote: Remote, state: RunState, parcel: string | null): Promise<Inputs> {
+  const { plan, branch } = state;
+  await receive(remote, [parcel]);
+  const bytes = parcel === null ? null : await unwrap(remote.repo, parcel, TASK_FILE);
+  const taskFile = bytes && plan.file !== null ? parseTaskFile(decodeText(plan.file, bytes), plan.settings) : null;
+  return { plan, branch, taskFile, settings: await unveiled(remote.repo, state) };
+}
