@@ -1,0 +1,117 @@
+// What every live view shows: who is doing what, and how much of each cap is used.
+import { contextHealth, type ContextHealth } from '../core/attempt-brakes.ts';
+import { formatCount, formatDuration, formatUsd } from '../core/quantities.ts';
+import { knownUsd, runningAttempts } from '../core/queries.ts';
+import type { Settings } from '../core/settings.ts';
+import type { RunState } from '../core/state.ts';
+import { attemptFolder } from '../run/paths.ts';
+import { readPulse, type Pulse } from '../run/pulse.ts';
+import type { Repo } from '../system/git.ts';
+
+export interface Activity {
+  task: string;
+  attempt: number | null;
+  doing: string;
+  /** In milliseconds. Null if no agent is at work on it. */
+  silentFor: number | null;
+  context: { percent: number; health: ContextHealth } | null;
+}
+
+export interface Gauge {
+  label: string;
+  used: string;
+  cap: string;
+  /** From 0 to 1; null if the use is unknown. */
+  share: number | null;
+}
+
+export function activityOf(
+  { doing, heardAt, context }: Pulse,
+  settings: Pick<Settings, 'contextWarn' | 'contextStop'>,
+): Omit<Activity, 'task' | 'attempt'> {
+  const percent = context && Math.floor((100 * context.used) / context.window);
+  return {
+    doing,
+    silentFor: Math.max(0, Date.now() - heardAt),
+    context: percent === null ? null : { percent, health: contextHealth(percent, settings) },
+  };
+}
+
+export function activities(repo: Repo, state: RunState): Activity[] {
+  const working = runningAttempts(state).map(({ attempt, task, role }) => {
+    const pulse = readPulse(attemptFolder(repo, state.run, attempt)) ?? {
+      doing: 'starting',
+      heardAt: Date.now(),
+      context: null,
+    };
+    const doing = role === 'implement' ? pulse.doing : `(${role}) ${pulse.doing}`;
+    return { task, attempt, ...activityOf({ ...pulse, doing }, state.plan.settings) };
+  });
+  const waiting = [...state.tasks.values()].flatMap(({ task: { id }, submission }) => {
+    const isAsked = state.asking?.task === id;
+    if ((!submission && !isAsked) || working.some(({ task }) => task === id)) return [];
+    const doing = isAsked ? 'waiting for your approval' : 'with the judge';
+    return { task: id, attempt: submission?.attempt ?? null, doing, silentFor: null, context: null };
+  });
+  return [...working, ...waiting];
+}
+
+export function spendGauges(
+  spent: { usd: number | null; tokens: number; milliseconds: number },
+  settings: Settings,
+): Gauge[] {
+  const { usd, tokens, milliseconds } = spent;
+  return [
+    {
+      label: 'cost',
+      used: usd === null ? 'unknown' : formatUsd(usd),
+      cap: formatUsd(settings.maxUsd),
+      share: usd === null ? null : usd / settings.maxUsd,
+    },
+    {
+      label: 'tokens',
+      used: formatCount(tokens),
+      cap: formatCount(settings.maxTokens),
+      share: tokens / settings.maxTokens,
+    },
+    {
+      label: 'time',
+      used: formatDuration(Math.floor(milliseconds / 1000) * 1000),
+      cap: formatDuration(settings.maxTime),
+      share: milliseconds / settings.maxTime,
+    },
+  ];
+}
+
+/** The journal notes the time only every few seconds, so a live run's clock is carried on from its last entry. */
+export function elapsedNow(state: RunState, live: boolean): number {
+  const isWorking = live && state.waitingUntil === null && state.asking === null;
+  return state.elapsed + (isWorking ? Math.min(Math.max(0, Date.now() - Date.parse(state.heardAt)), 6000) : 0);
+}
+
+export function gauges(state: RunState, live: boolean): Gauge[] {
+  const { settings } = state.plan;
+  const { iterations, quota } = state;
+  const spent = { usd: knownUsd(state), tokens: state.spend.tokens, milliseconds: elapsedNow(state, live) };
+  const most = settings.maxQuota ?? 100;
+  return [
+    {
+      label: 'iterations',
+      used: String(iterations),
+      cap: String(settings.maxIterations),
+      share: iterations / settings.maxIterations,
+    },
+    ...spendGauges(spent, settings),
+    ...(quota
+      ? [{ label: 'subscription', used: `${Math.floor(quota.percent)}%`, cap: `${most}%`, share: quota.percent / most }]
+      : []),
+  ];
+}
+
+/** What holds the whole run up, if anything does. */
+export function notice({ waitingUntil, stopping }: RunState): string | null {
+  if (stopping) return 'Stopping once the work in hand has been judged.';
+  if (waitingUntil === null) return null;
+  const seconds = Math.max(0, Math.ceil((waitingUntil - Date.now()) / 1000));
+  return `The agent is limited or down. Trying again in ${formatDuration(seconds * 1000)}.`;
+}

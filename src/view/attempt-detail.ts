@@ -1,0 +1,158 @@
+// One attempt in full, for `pawl log N` and the page.
+import { join } from 'node:path';
+import type { AgentEvent } from '../core/agent-events.ts';
+import { Refusal } from '../core/errors.ts';
+import type { Asking, Entry } from '../core/events.ts';
+import { OWN_FOLDER } from '../core/plan.ts';
+import type { RunState } from '../core/state.ts';
+import { clip, parseJson, plural } from '../core/text.ts';
+import { attemptFolder } from '../run/paths.ts';
+import { rulesOf } from '../run/rules.ts';
+import { isLive } from '../run/runner.ts';
+import { BRIEF_FILE, HIDDEN_OUTPUT_FILE, TRANSCRIPT_FILE } from '../run/transcript.ts';
+import { readIfPresent } from '../system/files.ts';
+import type { Repo } from '../system/git.ts';
+import { changesBetween, diffText } from '../system/trees.ts';
+import type { Chronicle } from './chronicle.ts';
+import { describeEnd, describeLeaks } from './wording.ts';
+
+export interface Finding {
+  tone: 'good' | 'bad' | 'note';
+  message: string;
+  tests?: string[] | undefined;
+  output?: string | undefined;
+}
+
+export interface Speech {
+  kind: 'text' | 'stderr' | 'call' | 'result' | 'failure' | 'warning';
+  text: string;
+}
+
+/** A part is null if `pawl clean` has removed it. */
+export interface AttemptDetail {
+  title: string;
+  brief: string | null;
+  transcript: Speech[] | null;
+  ending: string | null;
+  note: string | null;
+  diff: string | null;
+  verdict: Finding[];
+  hiddenOutput: string | null;
+}
+
+function speechOf(event: AgentEvent): Speech | [] {
+  if (event.type === 'text' || event.type === 'stderr') return { kind: event.type, text: event.text };
+  if (event.type === 'tool-call') return { kind: 'call', text: `${event.name}: ${event.summary}` };
+  if (event.type === 'tool-result') return { kind: event.ok ? 'result' : 'failure', text: clip(event.output, 2000) };
+  return event.type === 'warning' ? { kind: 'warning', text: event.message } : [];
+}
+
+function findingsOf(entry: Entry): Finding[] {
+  if (entry.type === 'screened') {
+    const { putBack, amendments, leaks } = entry.screened;
+    const messages = [
+      ...putBack.map((path) => `put back: ${path}`),
+      ...amendments.map(({ path, why }) => `amends ${path}: ${why}`),
+      ...(leaks ? [describeLeaks(leaks)] : []),
+    ];
+    return messages.map((message) => ({ tone: 'note', message }));
+  }
+  if (entry.type === 'graded') {
+    const { grade } = entry;
+    return [
+      grade.kind === 'exam'
+        ? { tone: 'good', message: `exam locked: ${grade.exam.check}` }
+        : { tone: 'bad', message: `${grade.kind}: ${grade.why}` },
+    ];
+  }
+  if (entry.type === 'answered') return [{ tone: 'bad', message: `The user turned it down: ${entry.lesson}` }];
+  if (entry.type !== 'judged') return [];
+  const { verdict } = entry;
+  const problems = verdict.problems.map(({ message, tests, output }): Finding => ({
+    tone: 'bad',
+    message,
+    tests,
+    output,
+  }));
+  if (verdict.problems[0]?.kind === 'conflict') return problems.map((problem) => ({ ...problem, tone: 'note' }));
+  if (verdict.kind === 'fail') return [{ tone: 'bad', message: 'The verdict is fail.' }, ...problems];
+  const green = verdict.outputs.map(([command, output]): Finding => ({
+    tone: 'good',
+    message: `\`${command}\` passes`,
+    output,
+  }));
+  const red = verdict.changes.flatMap(([command, after]): Finding[] =>
+    after.green || verdict.kind === 'progress'
+      ? []
+      : [{ tone: 'note', message: `\`${command}\` is still red, and has not gone backwards` }],
+  );
+  return [{ tone: 'good', message: `The verdict is ${verdict.kind}.` }, ...problems, ...green, ...red.slice(0, 5)];
+}
+
+export async function attemptDetail(repo: Repo, { state, fates }: Chronicle, id: number): Promise<AttemptDetail> {
+  const [record, fate] = [state.attempts.get(id), fates.get(id)];
+  if (!record || !fate) {
+    throw new Refusal(
+      `This run has no attempt ${id}.`,
+      `It has ${plural(state.attempts.size, 'attempt')}, which \`pawl log\` lists.`,
+    );
+  }
+  const read = (name: string): string | null => readIfPresent(join(attemptFolder(repo, state.run, id), name));
+  const events = read(TRANSCRIPT_FILE)
+    ?.split('\n')
+    .slice(0, -1)
+    .flatMap((line) => (parseJson(line) as AgentEvent | undefined) ?? []);
+  const { ended } = fate;
+  const unended = isLive(repo, state)
+    ? 'It has not ended.'
+    : 'Pawl was killed. Its work is saved when the run is resumed.';
+  return {
+    title: `Attempt ${id}: ${record.role}, ${record.task}`,
+    brief: read(BRIEF_FILE),
+    transcript: events?.flatMap(speechOf) ?? null,
+    ending: record.end ? describeEnd(record.end, !ended?.unsaved) : unended,
+    note: ended && Object.keys(ended.note).length > 0 ? JSON.stringify(ended.note, null, 2) : null,
+    diff: ended ? await diffText(repo, record.start.commit, ended.candidate.commit).catch(() => null) : '',
+    verdict: fate.decisions.flatMap(findingsOf),
+    hiddenOutput: read(HIDDEN_OUTPUT_FILE),
+  };
+}
+
+export interface Proposal {
+  diff: string;
+  verdict: Finding[];
+}
+
+/** What a supervised run asks the user to approve. Pawl's own files are left out of the diff. */
+export async function proposalOf(
+  repo: Repo,
+  state: RunState,
+  { task: id, about, base, commit }: Asking,
+): Promise<Proposal> {
+  const { ownFiles } = rulesOf(state);
+  const own = (await changesBetween(repo, base, commit))
+    .map(({ path }) => path)
+    .filter((path) => ownFiles.includes(path) || path.startsWith(`${OWN_FOLDER}/`));
+  const diff = await diffText(repo, base, commit, [], own);
+  const { submission, examination } = state.tasks.get(id) ?? {};
+  const exam = examination?.exam;
+  if (about === 'exam') {
+    const how = exam?.standing.green
+      ? 'is green already, and went red under a break of the source'
+      : 'is red on the tip';
+    return {
+      diff,
+      verdict: [{ tone: 'note', message: `The exam \`${exam?.check}\` ${how}.`, tests: exam?.standing.failed }],
+    };
+  }
+  const { screened, judged } = submission ?? {};
+  const stamp = { task: id, at: '', elapsed: 0 };
+  const entries: Entry[] =
+    screened && judged
+      ? [
+          { type: 'screened', screened, ...stamp },
+          { type: 'judged', ...judged, ...stamp },
+        ]
+      : [];
+  return { diff, verdict: entries.flatMap(findingsOf) };
+}

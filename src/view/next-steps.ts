@@ -1,0 +1,150 @@
+// The closing advice. Every command in it works as printed, from the folder in which Pawl was started.
+import { basename, dirname, join, relative } from 'node:path';
+import { formatCount } from '../core/quantities.ts';
+import { isPartial, openTasks, readyTasks, redGate } from '../core/queries.ts';
+import { flagOf } from '../core/settings.ts';
+import type { RunState, TaskState } from '../core/state.ts';
+import { indent, plain, shellQuote } from '../core/text.ts';
+import { entryAt, realPath } from '../system/files.ts';
+import { git, isAncestor, uncommittedPaths, type Repo } from '../system/git.ts';
+import { resolveCommit } from '../system/objects.ts';
+import { changesBetween } from '../system/trees.ts';
+
+/** How Pawl was started. */
+export interface Invocation {
+  cwd: string;
+  /** What to type to start Pawl. */
+  pawl: string;
+  /** The command that resumes this run, without these flags (or its `ARGUMENTS`) and with these words added. */
+  again(without?: string[], added?: string[]): string;
+}
+
+type Advice = [what: string, ...commands: string[]];
+
+const HOW_TO_METER: Record<string, string> = {
+  maxUsd: 'Give the price with --price, have your own agent print usage lines, or go on',
+  maxTokens: 'Have the agent print usage lines, or go on',
+};
+
+const quoted = (...words: string[]): string => words.map(shellQuote).join(' ');
+
+function capAdvice(state: RunState, call: Invocation): Advice[] {
+  const { ending, plan, spend } = state;
+  if (!ending?.cap) return [];
+  const { settings } = plan;
+  const flag = flagOf(ending.cap);
+  if (ending.unmetered) {
+    return [
+      [
+        `${HOW_TO_METER[ending.cap] ?? 'Go on'} without that cap (if pawl.json sets "${ending.cap}", remove it there):`,
+        call.again([flag]),
+      ],
+    ];
+  }
+  const minutes = (milliseconds: number): string => `${Math.ceil(milliseconds / 60_000)}m`;
+  const raised = {
+    maxIterations: String(state.iterations + Math.max(settings.maxIterations, 2 * openTasks(state).length)),
+    maxUsd: String(Number((Math.max(spend.usd ?? 0, settings.maxUsd) + settings.maxUsd).toPrecision(2))),
+    maxTokens: formatCount(spend.tokens + settings.maxTokens),
+    maxTime: minutes(state.elapsed + settings.maxTime),
+    maxWait: minutes(state.waited + (ending.resetsAt ?? 0) - Date.now() + 3_600_000),
+    maxQuota: '100',
+  }[ending.cap];
+  const resetsAt = ending.cap === 'maxQuota' ? state.quota?.resetsAt : null;
+  const later: Advice[] = resetsAt
+    ? [[`Go on after it resets, at ${new Date(resetsAt).toLocaleString()}:`, call.again()]]
+    : [];
+  return [...later, ['Raise the cap and go on:', call.again([flag], [flag, raised])]];
+}
+
+function parkedAdvice(state: RunState, { task, parked }: TaskState, call: Invocation): Advice[] {
+  if (!parked) return [];
+  const retry = (...flags: string[]): string =>
+    `${call.pawl} retry ${quoted(...flags, ...(task.id.startsWith('-') ? ['--'] : []), task.id)} && ${call.again()}`;
+  const question = `${task.id} asks:\n${indent(parked.reason, '  > ')}\n`;
+  if (parked.paths) return [[`${question}Allow it:`, retry(...parked.paths.flatMap((path) => ['--allow', path]))]];
+  if (parked.state === 'blocked') return [[`${question}Answer it:`, retry('--hint', 'YOUR ANSWER')]];
+  const last = [...state.attempts.values()].findLast((attempt) => attempt.task === task.id);
+  return [
+    [
+      `${task.id} is stuck. See why, then give it a hint or reword the task:`,
+      ...(last ? [`${call.pawl} log ${last.attempt}`] : []),
+      retry('--hint', 'YOUR HINT'),
+    ],
+  ];
+}
+
+function resumeAdvice(state: RunState, call: Invocation): Advice[] {
+  const outcome = state.ending?.outcome;
+  const open = openTasks(state);
+  if (state.ending?.cap) return [];
+  if (outcome === 'interrupted') return [['Go on where it stopped:', call.again()]];
+  if (outcome === 'unavailable') return [['Once the agent works again, go on:', call.again()]];
+  if (outcome === 'refused' || outcome === 'error') return [['Once that is mended, go on:', call.again()]];
+  if (readyTasks(state).length > 0) {
+    return [['Or go on with the other tasks:', call.again()]];
+  }
+  return open.length === 0 && isPartial(state)
+    ? [['Do the tasks that were left out:', call.again(['--only', '--skip'])]]
+    : [];
+}
+
+async function resultAdvice(repo: Repo, state: RunState, cwd: string): Promise<Advice[]> {
+  const { tip } = state;
+  const head = await resolveCommit(repo, 'HEAD');
+  if (tip === state.base || head === null || (await isAncestor(repo, tip, head))) return [];
+  const name = (await resolveCommit(repo, `refs/heads/${state.branch}`)) === tip ? state.branch : tip;
+  const here = realPath(cwd);
+  const trial = join(dirname(repo.root), `${basename(repo.root)}-${tip.slice(0, 7)}`);
+  const fork = await git(repo, ['merge-base', head, tip]).catch(() => head);
+  const changed = new Set((await changesBetween(repo, fork, tip)).map(({ path }) => path));
+  // Git will not merge over an untracked or edited file, and the task file is often one.
+  const inTheWay = (await uncommittedPaths(repo)).filter((path) => changed.has(path));
+  const literally = inTheWay.some((path) => /[*?[:]/.test(path)) ? '--literal-pathspecs ' : '';
+  // From the root, since the stash may take away the very folder that the user is in.
+  const toRoot = here === repo.root ? '' : `cd ${quoted(repo.root)} && `;
+  const merge = redGate(state).length > 0 ? 'Merge it, though its gate is still red' : 'Merge it';
+  const stash = `${toRoot}git ${literally}stash push --include-untracked -- ${quoted(...inTheWay)} && `;
+  return [
+    ...(entryAt(trial)
+      ? []
+      : [
+          [
+            'Try the result in a folder of its own:',
+            `git worktree add --detach ${quoted(relative(here, trial), name)}`,
+          ] satisfies Advice,
+        ]),
+    inTheWay.length > 0
+      ? [
+          `${merge}, putting your own copies of the files that it changes in a stash:`,
+          `${stash}git merge --no-edit ${quoted(name)}`,
+        ]
+      : [`${merge}:`, `git merge --no-edit ${quoted(name)}`],
+  ];
+}
+
+export async function nextSteps(repo: Repo, state: RunState, call: Invocation): Promise<string[]> {
+  const tasks = [...state.tasks.values()];
+  const unsigned = tasks.filter(({ evidence }) => evidence?.signed === false).map(({ task }) => task.id);
+  const advice: Advice[] = [
+    ...capAdvice(state, call),
+    ...tasks.flatMap((task) => parkedAdvice(state, task, call)),
+    ...resumeAdvice(state, call),
+    ...unsigned.map((id): Advice => [
+      `No test could prove ${id}. Read it, and sign it off:`,
+      `git log -p -1 -F ${quoted(`--grep=feat: ${id} - `, state.branch)} --`,
+      `${call.pawl} accept ${quoted(id)}`,
+    ]),
+    ...(await resultAdvice(repo, state, call.cwd)),
+  ];
+  return linesOf(advice);
+}
+
+/** Only how to try the result and merge it. */
+export async function resultSteps(repo: Repo, state: RunState, cwd: string): Promise<string[]> {
+  return linesOf(await resultAdvice(repo, state, cwd));
+}
+
+function linesOf(advice: Advice[]): string[] {
+  return advice.flatMap(([what, ...commands]) => ['', plain(what), ...commands.map((command) => `  ${command}`)]);
+}

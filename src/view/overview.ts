@@ -1,0 +1,125 @@
+// What the page is sent about a run.
+import type { Role } from '../core/agent-events.ts';
+import type { Asking } from '../core/events.ts';
+import type { Outcome } from '../core/outcome.ts';
+import { knownUsd } from '../core/queries.ts';
+import type { Repo } from '../system/git.ts';
+import { activities, elapsedNow, gauges, notice, type Activity, type Gauge } from './activity.ts';
+import type { Chronicle, Point, Result } from './chronicle.ts';
+import { statusOf, type Status } from './status.ts';
+
+export interface RunEntry {
+  run: string;
+  name: string;
+  startedAt: string;
+  outcome: Outcome | null;
+}
+
+export interface AttemptEntry {
+  id: number;
+  task: string;
+  role: Role;
+  result: Result;
+  why: string;
+  /** Working time, in milliseconds. `to` is null while it runs. */
+  from: number;
+  to: number | null;
+  usd: number | null;
+  tokens: number;
+}
+
+export interface Chart {
+  title: string;
+  unit: 'count' | 'usd';
+  points: Point[];
+}
+
+/** The part that changes only when the journal grows. */
+export interface History extends Status {
+  name: string;
+  /** For each parked task, the protected paths that it asks to change. */
+  asks: Record<string, string[]>;
+  asking: Asking | null;
+  attempts: AttemptEntry[];
+  charts: Chart[];
+}
+
+export interface Overview {
+  /** Sent back with the next request, whose answer then leaves out a history that has not changed. */
+  version: string;
+  history: History | null;
+  /** Only the latest run can be steered. */
+  steerable: boolean;
+  elapsed: number;
+  gauges: Gauge[];
+  activities: Activity[];
+  notice: string | null;
+}
+
+export function runEntry({ state, startedAt }: Chronicle, live: boolean): RunEntry {
+  return {
+    run: state.run,
+    name: state.plan.name,
+    startedAt,
+    outcome: state.ending?.outcome ?? (live ? null : 'interrupted'),
+  };
+}
+
+function historyOf({ state, fates, series }: Chronicle, live: boolean): History {
+  const status = statusOf(state, live);
+  const attempts = [...state.attempts.values()].map(({ attempt: id, task, role, startedAt, spend }): AttemptEntry => {
+    const { result = 'running', why = '', ended = null } = fates.get(id) ?? {};
+    const isLeft = !live && (result === 'running' || result === 'judging');
+    return {
+      id,
+      task,
+      role,
+      result: isLeft ? 'cut short' : result,
+      why,
+      from: startedAt,
+      to: ended?.elapsed ?? (live ? null : state.elapsed),
+      usd: spend.usd,
+      tokens: spend.tokens,
+    };
+  });
+  const upTo = (points: Point[], value: number): Point[] => [
+    { at: 0, value: points[0]?.value ?? 0 },
+    ...points,
+    { at: state.elapsed, value },
+  ];
+  const usd = knownUsd(state);
+  const progress = status.tests ? series.tests : series.tasks;
+  const charts: Chart[] = [
+    {
+      title: status.tests ? 'Passing tests' : 'Finished tasks',
+      unit: 'count',
+      points: upTo(progress, progress.at(-1)?.value ?? 0),
+    },
+    usd === null
+      ? { title: 'Tokens', unit: 'count', points: upTo(series.tokens, state.spend.tokens) }
+      : { title: 'Spend', unit: 'usd', points: upTo(series.usd, usd) },
+  ];
+  const asks = Object.fromEntries(
+    [...state.tasks].flatMap(([id, { parked }]) => (parked?.paths ? [[id, parked.paths]] : [])),
+  );
+  return { ...status, name: state.plan.name, asks, asking: state.asking, attempts, charts };
+}
+
+export function overviewOf(
+  repo: Repo,
+  chronicle: Chronicle,
+  view: { live: boolean; steerable: boolean; known: string | undefined },
+): Overview {
+  const { state } = chronicle;
+  const { live, steerable } = view;
+  const version = `${chronicle.length}-${live}`;
+  return {
+    version,
+    steerable,
+    history: version === view.known ? null : historyOf(chronicle, live),
+    elapsed: elapsedNow(state, live),
+    gauges: gauges(state, live),
+    activities: live ? activities(repo, state) : [],
+    notice: live ? notice(state) : null,
+  };
+}

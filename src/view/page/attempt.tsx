@@ -1,0 +1,103 @@
+import type { JSX } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { plain } from '../../core/text.ts';
+import type { AttemptDetail, Finding, Speech } from '../attempt-detail.ts';
+import type { AttemptEntry } from '../overview.ts';
+import { call, usePolled } from './api.ts';
+import { Diff } from './diff.tsx';
+import { Badge, Findings, useSome } from './parts.tsx';
+
+const TABS = ['Verdict', 'Diff', 'Transcript', 'Brief'] as const;
+type Tab = (typeof TABS)[number];
+
+const GONE = (
+  <p class="empty">
+    Removed by <code>pawl clean</code>.
+  </p>
+);
+
+function Transcript({ speech }: { speech: Speech[] }): JSX.Element {
+  const [latest, more] = useSome(speech.toReversed(), 300);
+  return (
+    <div class="transcript">
+      {more}
+      {speech.length === 0 && <p class="empty">The agent has printed nothing.</p>}
+      {latest.toReversed().map(
+        ({ kind, text }, index) =>
+          text.trim() && (
+            <pre key={index} class={kind}>
+              {plain(text).trimEnd()}
+            </pre>
+          ),
+      )}
+    </div>
+  );
+}
+
+function Part({ tab, detail }: { tab: Tab; detail: AttemptDetail }): JSX.Element {
+  const { brief, transcript, diff, verdict, ending, note, hiddenOutput } = detail;
+  if (tab === 'Brief') return brief === null ? GONE : <pre>{plain(brief)}</pre>;
+  if (tab === 'Transcript') return transcript === null ? GONE : <Transcript speech={transcript} />;
+  if (tab === 'Diff') return diff === null ? GONE : <Diff text={diff} />;
+  const findings: Finding[] = [
+    ...(ending ? [{ tone: 'note', message: ending } as const] : []),
+    ...verdict,
+    ...(hiddenOutput
+      ? [{ tone: 'bad', message: 'The hidden check, which no agent is shown', output: hiddenOutput } as const]
+      : []),
+    ...(note ? [{ tone: 'note', message: "The agent's note", output: note } as const] : []),
+  ];
+  return findings.length > 0 ? <Findings findings={findings} /> : <p class="empty">This attempt needed no verdict.</p>;
+}
+
+export function AttemptView({ run, entry: { id, result } }: { run: string; entry: AttemptEntry }): JSX.Element {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const [tab, setTab] = useState<Tab>(result === 'running' ? 'Transcript' : 'Verdict');
+  const period = result === 'running' || result === 'judging' ? 1000 : null;
+  const { value: detail, error } = usePolled(`${run}/${id}`, period, () =>
+    call<AttemptDetail>(`runs/${run}/attempts/${id}`),
+  );
+  useEffect(() => dialog.current?.showModal(), []);
+
+  function moveTab(event: KeyboardEvent): void {
+    const step = { ArrowRight: 1, ArrowLeft: TABS.length - 1 }[event.key];
+    const other = step && TABS[(TABS.indexOf(tab) + step) % TABS.length];
+    if (!other) return;
+    setTab(other);
+    document.getElementById(other)?.focus();
+  }
+
+  return (
+    <dialog
+      ref={dialog}
+      aria-labelledby="attempt"
+      onClose={() => (location.hash = run)}
+      onClick={({ target }) => target === dialog.current && dialog.current?.close()}
+    >
+      <header>
+        <h2 id="attempt">{plain(detail?.title ?? `Attempt ${id}`)}</h2>
+        <Badge word={result} />
+        <button onClick={() => dialog.current?.close()}>Close</button>
+      </header>
+      <div role="tablist" onKeyDown={moveTab}>
+        {TABS.map((name) => (
+          <button
+            key={name}
+            id={name}
+            role="tab"
+            aria-selected={name === tab}
+            autoFocus={name === tab}
+            tabIndex={name === tab ? 0 : -1}
+            onClick={() => setTab(name)}
+          >
+            {name}
+          </button>
+        ))}
+      </div>
+      <div class="body" role="tabpanel" aria-labelledby={tab} tabIndex={0}>
+        {error && <p role="alert">{error}</p>}
+        {detail && <Part tab={tab} detail={detail} />}
+      </div>
+    </dialog>
+  );
+}

@@ -1,0 +1,86 @@
+// The small pieces that several parts of the page share.
+import type { ComponentChildren, JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { plain } from '../../core/text.ts';
+import type { Finding } from '../attempt-detail.ts';
+
+const TONES: Record<string, string[]> = {
+  good: ['done', 'passed', 'landed', 'progress', 'healthy'],
+  bad: ['error', 'refused', 'stuck', 'shelved', 'unavailable', 'full'],
+  warn: ['budget', 'blocked', 'unsigned', 'warning', 'interrupted'],
+  live: ['running', 'judging'],
+};
+
+export const toneOf = (word: string): string =>
+  Object.keys(TONES).find((tone) => TONES[tone]?.includes(word)) ?? 'quiet';
+
+export function Badge({ word }: { word: string }): JSX.Element {
+  return (
+    <span class="badge" data-tone={toneOf(word)}>
+      {word}
+    </span>
+  );
+}
+
+export function Card({
+  title,
+  aside,
+  children,
+}: {
+  title: string;
+  aside?: ComponentChildren;
+  children: ComponentChildren;
+}): JSX.Element {
+  return (
+    <section class="card" aria-label={title}>
+      <header>
+        <h2>{title}</h2>
+        {aside}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+/** Pawl's own messages mark commands with backticks. */
+export function Words({ text }: { text: string }): JSX.Element {
+  return (
+    <>
+      {plain(text)
+        .split(/`([^`\n]+)`/)
+        .map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part))}
+    </>
+  );
+}
+
+/** A long list is shown a part at a time. Returns that part, and the button for more. */
+export function useSome<T>(items: T[], step: number): [T[], JSX.Element | false] {
+  const [most, setMost] = useState(step);
+  const more = items.length > most && (
+    <button class="more" onClick={() => setMost(most * 4)}>
+      Show more ({items.length - most} left)
+    </button>
+  );
+  return [items.slice(0, most), more];
+}
+
+export function Findings({ findings }: { findings: Finding[] }): JSX.Element {
+  return (
+    <ul class="findings">
+      {findings.map(({ tone, message, tests = [], output }, index) => (
+        <li key={index} data-tone={tone === 'note' ? 'warn' : tone}>
+          <p>
+            <Words text={message} />
+          </p>
+          {tests.length > 0 && <pre class="quiet">{plain(tests.join('\n'))}</pre>}
+          {output?.trim() && (
+            <details open={tone !== 'good'}>
+              <summary>Output</summary>
+              <pre tabIndex={0}>{plain(output)}</pre>
+            </details>
+          )}
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,86 @@
+import type { JSX } from 'preact';
+import { formatDuration } from '../../core/quantities.ts';
+import { listed, plain, plural } from '../../core/text.ts';
+import type { Activity } from '../activity.ts';
+import type { History } from '../overview.ts';
+import { Badge, Card, toneOf, useSome, Words } from './parts.tsx';
+import { Say, useInbox } from './steering.tsx';
+
+type Task = History['tasks'][number];
+
+function Doing({ activity: { doing, silentFor, context } }: { activity: Activity }): JSX.Element {
+  const seconds = Math.floor((silentFor ?? 0) / 1000);
+  return (
+    <p class="doing">
+      <code>{plain(doing)}</code>
+      {seconds >= 2 && (
+        <span data-tone={seconds >= 120 ? 'warn' : 'quiet'}>silent {formatDuration(seconds * 1000)}</span>
+      )}
+      {context && <span data-tone={toneOf(context.health)}>context {context.percent}%</span>}
+    </p>
+  );
+}
+
+function Reopen({ run, task, allow }: { run: string; task: Task; allow: string[] }): JSX.Element {
+  const [send, told] = useInbox(run);
+  const retry = (hint: string): Promise<boolean> =>
+    send({ type: 'retry', task: task.id, hint: hint || null, allow }, 'It is open again');
+  const label = task.state === 'blocked' && allow.length === 0 ? `Your answer for ${task.id}` : `A hint for ${task.id}`;
+  return (
+    <>
+      <Say optional label={label} button={allow.length > 0 ? `Allow ${listed(allow, 2)}` : 'Retry'} onSay={retry} />
+      {told}
+    </>
+  );
+}
+
+export function Tasks({
+  history,
+  activities,
+  steerable,
+}: {
+  history: History;
+  activities: Activity[];
+  steerable: boolean;
+}): JSX.Element {
+  const { run, tasks, asks } = history;
+  const busy = new Map(activities.map((activity) => [activity.task, activity]));
+  const urgency = ({ id, state }: Task): number =>
+    busy.has(id) ? 0 : ['stuck', 'blocked', 'unsigned'].includes(state) ? 1 : 2;
+  // A short list keeps its order. In a long one, what is going on would be out of sight.
+  const [shown, more] = useSome(tasks.length > 15 ? tasks.toSorted((a, b) => urgency(a) - urgency(b)) : tasks, 40);
+  return (
+    <Card title="Tasks" aside={<span class="quiet">{tasks.length}</span>}>
+      <ol class="rows">
+        {shown.map((task) => {
+          const activity = busy.get(task.id);
+          return (
+            <li key={task.id} class="row">
+              <span class="id">{plain(task.id)}</span>
+              <span class="what">{plain(task.title)}</span>
+              <span class="quiet small">{task.proof ?? (task.attempts > 0 && plural(task.attempts, 'attempt'))}</span>
+              <Badge word={activity ? 'running' : task.state} />
+              <div class="under">
+                {activity && <Doing activity={activity} />}
+                {task.reason !== null && (
+                  <p class="reason">
+                    <Words text={task.reason} />
+                  </p>
+                )}
+                {task.reason !== null && steerable && (
+                  <Reopen run={run} task={task} allow={Object.hasOwn(asks, task.id) ? (asks[task.id] ?? []) : []} />
+                )}
+                {task.state === 'unsigned' && (
+                  <p class="reason">
+                    No test could prove it. Read it, and sign it off with <code>pawl accept {task.id}</code>.
+                  </p>
+                )}
+              </div>
+            </li>
+          );
+        })}
+      </ol>
+      {more}
+    </Card>
+  );
+}

@@ -1,0 +1,13 @@
+// A report, before it is Markdown or HTML. Every string is plain text, and the renderers see that it stays so.
+
+export type Span = string | { code: string } | { strong: string };
+export type Text = Span | Span[];
+
+export type Block =
+  | { kind: 'title' | 'heading'; text: string }
+  | { kind: 'paragraph' | 'aside'; text: Text }
+  | { kind: 'list'; items: Text[] }
+  | { kind: 'table'; head: string[]; rows: Text[][] }
+  | { kind: 'output'; text: string };
+
+export const spansOf = (text: Text): Span[] => (Array.isArray(text) ? text : [text]);

@@ -1,0 +1,46 @@
+import { fenced, plain } from '../../core/text.ts';
+import { spansOf, type Block, type Span, type Text } from './blocks.ts';
+
+const flat = (text: string): string => plain(text.replace(/\s+/g, ' '));
+
+/** A zero-width space keeps a forge from making a mention, a link or an issue to close out of someone's words. */
+function escaped(text: string): string {
+  return flat(text)
+    .replace(/[\\`*_[\]|~#$!]|^[-+=]|(?<=^\d+)[.)]/g, '\\$&')
+    .replace(/[&<>]/g, (character) => `&${{ '&': 'amp', '<': 'lt', '>': 'gt' }[character]};`)
+    .replace(/@(?=\w)|#(?=\d)|:(?=\/\/)|\bwww(?=\.)|\bGH(?=-\d)/g, '$&\u200b');
+}
+
+function spanOf(span: Span, inTable: boolean): string {
+  if (typeof span === 'string') return escaped(span);
+  if ('strong' in span) return `**${escaped(span.strong.trim())}**`;
+  const code = inTable ? flat(span.code).replace(/\\*\|/g, '\\|') : flat(span.code);
+  const ticks = '`'.repeat((code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0) + 1);
+  return ticks.length > 1 ? `${ticks} ${code} ${ticks}` : `\`${code}\``;
+}
+
+const inline = (text: Text, inTable = false): string =>
+  spansOf(text)
+    .map((span) => spanOf(span, inTable))
+    .join('');
+const row = (cells: Text[]): string => `| ${cells.map((cell) => inline(cell, true)).join(' | ')} |`;
+
+function blockOf(block: Block): string {
+  switch (block.kind) {
+    case 'title':
+      return `# ${escaped(block.text)}`;
+    case 'heading':
+      return `## ${escaped(block.text)}`;
+    case 'paragraph':
+    case 'aside':
+      return inline(block.text);
+    case 'list':
+      return block.items.map((item) => `- ${inline(item)}`).join('\n');
+    case 'table':
+      return [row(block.head), `|${' --- |'.repeat(block.head.length)}`, ...block.rows.map(row)].join('\n');
+    case 'output':
+      return fenced(plain(block.text));
+  }
+}
+
+export const asMarkdown = (blocks: Block[]): string => blocks.map(blockOf).join('\n\n');

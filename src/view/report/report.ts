@@ -1,0 +1,188 @@
+// What a reviewer needs to know of a run, the most important first.
+import { describeCast } from '../../core/casting.ts';
+import { formatCount, formatDuration, formatUsd } from '../../core/quantities.ts';
+import { taskStatuses, type TaskStatus } from '../../core/queries.ts';
+import type { AttemptRecord, TaskState } from '../../core/state.ts';
+import type { Proof } from '../../core/task.ts';
+import { clip, listed, oneLine, plural, shellQuote, unique } from '../../core/text.ts';
+import { maskedJson } from '../../system/secrets.ts';
+import type { Chronicle } from '../chronicle.ts';
+import { statusOf } from '../status.ts';
+import { describeLeaks, describeSpend } from '../wording.ts';
+import type { Block, Text } from './blocks.ts';
+
+const PROOFS: Record<Proof, string> = {
+  checked: "the user's own check went from red to green",
+  examined: 'tests that a separate agent wrote or chose beforehand were red, were locked, and went green',
+  confirmed: 'it was true already: its new tests pass, fail under a break of the source, and a reviewing agent agreed',
+  reviewed: 'no test can decide it; the gate is no worse, and a reviewing agent found each criterion in the diff',
+  'gate-only': 'the agent said that it had finished, and the gate is green; no test shows the task itself',
+  given: 'the task file marked it done before the run, and Pawl has not proven it',
+};
+
+const code = (text: string): { code: string } => ({ code: text });
+const section = (heading: string, blocks: Block[]): Block[] =>
+  blocks.length > 0 ? [{ kind: 'heading', text: heading }, ...blocks] : [];
+const table = (head: string[], rows: Text[][]): Block[] => (rows.length > 0 ? [{ kind: 'table', head, rows }] : []);
+const named = ({ task }: TaskState): Text => [{ strong: task.id }, ` ${oneLine(task.title)}`];
+
+function summary(chronicle: Chronicle, live: boolean): Block[] {
+  const { state } = chronicle;
+  const { outcome, reason, tasks, tests } = statusOf(state, live);
+  const passed = tasks.filter((task) => task.state === 'passed').length;
+  const before = chronicle.series.tests[0]?.value ?? 0;
+  const gate = state.plan.settings.gate.map((command): Text => [
+    'Gate: ',
+    code(command),
+    state.standings.get(command)?.green ? ' is green' : ' is red',
+  ]);
+  const items: Text[] = [
+    ['Branch ', code(state.branch), ', from ', code(state.base.slice(0, 7)), ' to ', code(state.tip.slice(0, 7))],
+    ...gate,
+    ...(chronicle.leaks.size > 0 ? [[{ strong: 'Before you push' }, `: ${describeLeaks([...chronicle.leaks])}`]] : []),
+    ...(tests ? [`${tests.passed} of ${plural(tests.total, 'test')} pass; ${before} did at the start`] : []),
+    `${plural(state.iterations, 'iteration')}, ${describeSpend(state)}`,
+  ];
+  return [
+    { kind: 'title', text: `${state.plan.name}: ${passed} of ${plural(tasks.length, 'task')} passed` },
+    { kind: 'paragraph', text: [{ strong: outcome ?? 'running' }, reason ? `: ${reason}.` : ''] },
+    { kind: 'list', items },
+  ];
+}
+
+function landed({ state, landings }: Chronicle): Block[] {
+  const commitsOf = ({ task }: TaskState): string[] =>
+    landings.flatMap((each) => (each.task === task.id ? each.commit.slice(0, 7) : []));
+  const all = [...state.tasks.values()];
+  const rows = all.flatMap((task): Text[][] => {
+    const { evidence } = task;
+    const commits = commitsOf(task);
+    if (evidence?.proof === 'given' || (!evidence && commits.length === 0)) return [];
+    const proof = evidence ? `${evidence.proof}${evidence.signed ? '' : ', not signed off'}` : 'progress only';
+    const by: Text = evidence?.check
+      ? [code(oneLine(evidence.check)), evidence.tests.length > 0 ? ` (${plural(evidence.tests.length, 'test')})` : '']
+      : '';
+    return [[named(task), proof, by, commits.length > 0 ? code(listed(commits, 3)) : 'an earlier run']];
+  });
+  const given = all.filter(({ evidence }) => evidence?.proof === 'given').map(({ task }) => task.id);
+  const proofs = unique(all.flatMap(({ evidence }) => evidence?.proof ?? [])).filter((proof) => proof !== 'given');
+  return [
+    ...(rows.length > 0
+      ? table(['Task', 'Proof', 'Decided by', 'Commit'], rows)
+      : [{ kind: 'paragraph', text: 'Nothing.' } as const]),
+    ...proofs.map((proof): Block => ({ kind: 'aside', text: [{ strong: proof }, `: ${PROOFS[proof]}.`] })),
+    ...(given.length > 0
+      ? [{ kind: 'aside', text: [{ strong: 'given' }, ` (${listed(given, 20)}): ${PROOFS.given}.`] } satisfies Block]
+      : []),
+  ];
+}
+
+function parked(statuses: [TaskState, TaskStatus][]): Block[] {
+  return statuses.flatMap(([task, status]): Block[] => {
+    if (!task.parked || status === 'skipped') return [];
+    const problem = status === 'stuck' ? task.feedback?.problems[0] : undefined;
+    const [headline] = task.parked.reason.split('\n\n');
+    return [
+      {
+        kind: 'paragraph',
+        text: [
+          named(task),
+          ` (${status}, after ${plural(task.attempts, 'attempt')}): ${problem ? headline : task.parked.reason}`,
+        ].flat(),
+      },
+      ...(problem
+        ? [{ kind: 'output', text: clip(`${problem.message}\n${problem.output ?? ''}`, 1500) } as const]
+        : []),
+    ];
+  });
+}
+
+function protectedEdits({ state, putBack }: Chronicle): Block[] {
+  const amended = [...state.tasks.values()].flatMap(({ task, evidence, amended: earlier }) =>
+    (evidence?.amendments ?? earlier).map(({ path, why, retires, approvedBy }): Text[] => [
+      task.id,
+      code(path),
+      `amended, with the ${approvedBy}'s approval: ${oneLine(why, 400)}${retires.length > 0 ? ` It retires: ${listed(retires, 20)}` : ''}`,
+    ]),
+  );
+  const refused = putBack.map(({ task, attempt, paths }): Text[] => [
+    task,
+    code(listed(paths, 10)),
+    `edited in attempt ${attempt}, and put back`,
+  ]);
+  const rows = [...amended, ...refused.slice(0, 50)];
+  const more: Block[] =
+    refused.length > 50
+      ? [{ kind: 'aside', text: `In ${refused.length - 50} more attempts, edits were put back.` }]
+      : [];
+  return rows.length > 0
+    ? [...table(['Task', 'File', 'What happened'], rows), ...more]
+    : [{ kind: 'paragraph', text: 'None was edited.' }];
+}
+
+function cost({ state, fates }: Chronicle): Block[] {
+  const byTask = new Map([...state.tasks.keys()].map((id): [string, AttemptRecord[]] => [id, []]));
+  for (const record of state.attempts.values()) byTask.set(record.task, [...(byTask.get(record.task) ?? []), record]);
+  const worked = [...byTask].filter(([, records]) => records.length > 0);
+  const rows = worked.map(([task, records]): Text[] => {
+    const sum = (part: (record: AttemptRecord) => number): number =>
+      records.reduce((total, record) => total + part(record), 0);
+    const time = sum(({ attempt, startedAt }) => (fates.get(attempt)?.ended?.elapsed ?? state.elapsed) - startedAt);
+    const isKnown =
+      records.some(({ spend }) => spend.usd !== null) &&
+      records.every(({ spend }) => spend.usd !== null || spend.tokens === 0);
+    return [
+      task,
+      String(records.length),
+      formatDuration(time),
+      formatCount(sum(({ spend }) => spend.tokens)),
+      isKnown ? formatUsd(sum(({ spend }) => spend.usd ?? 0)) : 'unknown',
+    ];
+  });
+  const agents = unique([...state.attempts.values()].map(({ cast }) => oneLine(describeCast(cast), 80)));
+  const total: Block = {
+    kind: 'paragraph',
+    text: [`In all: ${describeSpend(state)}.`, ...(agents.length > 0 ? [' By ', code(agents.join('; ')), '.'] : [])],
+  };
+  return [...table(['Task', 'Agents started', 'Their time', 'Tokens', 'Cost'], rows), total];
+}
+
+function conflicted({ conflicts }: Chronicle): Block[] {
+  if (conflicts.length === 0) return [];
+  const files = code(listed(unique(conflicts.flat()), 10));
+  return [{ kind: 'aside', text: [`${plural(conflicts.length, 'attempt')} met a conflict, in `, files, '.'] }];
+}
+
+export function reportOf(chronicle: Chronicle, live: boolean): Block[] {
+  const { state } = chronicle;
+  const statuses = taskStatuses(state, live);
+  const left = statuses.filter(([, status]) => ['pending', 'running', 'skipped'].includes(status));
+  const flaky = [...state.flaky].slice(0, 50).map(code);
+  const lessons = chronicle.rejections.slice(0, 50).map(({ task, lesson }) => [task, oneLine(lesson, 400)]);
+  const blocks: Block[] = [
+    ...summary(chronicle, live),
+    ...section('What landed', landed(chronicle)),
+    ...section('What is parked', parked(statuses)),
+    ...section(
+      'Not done',
+      table(
+        ['Task', 'State'],
+        left.map(([task, status]) => [named(task), task.task.optional ? 'optional' : status]),
+      ),
+    ),
+    ...section('Protected files', protectedEdits(chronicle)),
+    ...section('Turned down by the user', table(['Task', 'Lesson'], lessons)),
+    ...section('Flaky tests', flaky.length > 0 ? [{ kind: 'list', items: flaky }] : []),
+    ...section('Cost', [...cost(chronicle), ...conflicted(chronicle)]),
+    ...(state.tip === state.base
+      ? []
+      : [
+          {
+            kind: 'aside',
+            text: ['To run the proof again, in any clone: ', code(`pawl verify ${shellQuote(state.branch)}`)],
+          } satisfies Block,
+        ]),
+  ];
+  // Before a renderer escapes a secret past recognition.
+  return JSON.parse(maskedJson(blocks)) as Block[];
+}

@@ -1,0 +1,90 @@
+import type { Outcome } from '../core/outcome.ts';
+import { knownUsd, taskStatuses, testCount, type TaskStatus } from '../core/queries.ts';
+import type { RunState } from '../core/state.ts';
+import type { Proof } from '../core/task.ts';
+import { listed, oneLine, plural } from '../core/text.ts';
+import { notice } from './activity.ts';
+import { describeSpend, table } from './wording.ts';
+
+/** What `pawl status --json` prints. Scripts are written against it: add fields, and never change one. */
+export interface Status {
+  run: string;
+  outcome: Outcome | null;
+  reason: string | null;
+  /** What a live run is waiting for, in words. */
+  waiting: string | null;
+  branch: string;
+  tip: string;
+  iterations: number;
+  spent: { usd: number | null; tokens: number; seconds: number };
+  tests: { passed: number; total: number } | null;
+  flaky: string[];
+  tasks: {
+    id: string;
+    title: string;
+    state: TaskStatus;
+    proof: Proof | null;
+    attempts: number;
+    reason: string | null;
+  }[];
+}
+
+function waitingFor(state: RunState): string | null {
+  const { asking } = state;
+  return asking && !state.stopping
+    ? `The ${asking.about} of ${asking.task} waits for \`pawl approve\` or \`pawl reject\`.`
+    : notice(state);
+}
+
+export function statusOf(state: RunState, live: boolean): Status {
+  const ending = state.ending ?? (live ? null : ({ outcome: 'interrupted', reason: 'Pawl was killed' } as const));
+  return {
+    run: state.run,
+    outcome: ending?.outcome ?? null,
+    reason: ending?.reason ?? null,
+    waiting: ending ? null : waitingFor(state),
+    branch: state.branch,
+    tip: state.tip,
+    iterations: state.iterations,
+    spent: { usd: knownUsd(state), tokens: state.spend.tokens, seconds: state.elapsed / 1000 },
+    tests: testCount(state),
+    flaky: [...state.flaky],
+    tasks: taskStatuses(state, live).map(([{ task, evidence, attempts, parked }, status]) => ({
+      id: task.id,
+      title: task.title,
+      state: status,
+      proof: evidence?.proof ?? null,
+      attempts,
+      reason: parked?.reason ?? null,
+    })),
+  };
+}
+
+export function statusLines(state: RunState, live: boolean): string[] {
+  const { outcome, reason, waiting, tasks, tests, flaky } = statusOf(state, live);
+  const rows = tasks.map(({ id, state: status, proof, attempts, title }) => [
+    oneLine(id, 40),
+    status,
+    proof ?? '',
+    plural(attempts, 'attempt'),
+    oneLine(title, 80),
+  ]);
+  const passed = tasks.filter((task) => task.state === 'passed').length;
+  const totals = [
+    `${passed} of ${plural(tasks.length, 'task')} passed`,
+    ...(tests ? [`${tests.passed} of ${plural(tests.total, 'test')}`] : []),
+    plural(state.iterations, 'iteration'),
+    describeSpend(state),
+  ];
+  const amended = [...state.tasks.values()].flatMap(({ evidence, amended: earlier }) =>
+    (evidence?.amendments ?? earlier).map(({ path }) => path),
+  );
+  return [
+    outcome === null ? `running on ${state.branch}` : `${outcome}: ${reason}`,
+    ...(waiting === null ? [] : [waiting]),
+    ...table(rows).map((line) => `  ${line}`),
+    totals.join(', '),
+    ...(amended.length > 0 ? [`Amended: ${listed(amended, 10)}`] : []),
+    ...(flaky.length > 0 ? [`Flaky: ${oneLine(listed(flaky, 10), 600)}`] : []),
+  ];
+}

@@ -1,0 +1,37 @@
+import { describeCall } from '../../coder/describe.ts';
+import type { Settings } from '../../core/settings.ts';
+import { addUsage, NO_SPEND } from '../../core/spend.ts';
+import type { LoopEvent } from '../../loop/options.ts';
+import type { Pulse } from '../../run/pulse.ts';
+import { activityOf, spendGauges } from '../activity.ts';
+import type { Panel } from './panel.ts';
+
+/** The panel of `pawl agent`, which has events and no journal. */
+export function agentPanel(task: string, settings: Settings): { take(event: LoopEvent): void; panel(): Panel } {
+  const started = Date.now();
+  const pulse: Pulse = { doing: 'thinking', heardAt: started, context: null };
+  let [spend, steps] = [NO_SPEND, 0];
+  let verdict: Panel['verdict'] = null;
+  return {
+    take(event) {
+      pulse.heardAt = Date.now();
+      if (event.type === 'usage') [spend, steps] = [addUsage(spend, event.usage), steps + 1];
+      if (event.type === 'context' && !event.depth) pulse.context = event;
+      if (event.type === 'tool-call') pulse.doing = `${event.call.name}: ${describeCall(event.call)}`;
+      if (event.type === 'tool-result' || event.type === 'reasoning') pulse.doing = 'thinking';
+      if (event.type === 'text') pulse.doing = 'writing';
+      if (event.type === 'check') verdict = { good: event.ok, text: `the check ${event.ok ? 'passes' : 'fails'}` };
+    },
+    panel: () => ({
+      title: settings.model ?? '',
+      progress: { done: steps, total: settings.maxSteps, noun: 'steps' },
+      rows: [{ id: '', title: task, state: 'running', note: '', activity: activityOf(pulse, settings) }],
+      gauges: spendGauges(
+        { usd: steps === 0 ? 0 : spend.usd, tokens: spend.tokens, milliseconds: Date.now() - started },
+        settings,
+      ),
+      verdict,
+      notice: null,
+    }),
+  };
+}

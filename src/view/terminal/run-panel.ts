@@ -1,0 +1,34 @@
+import { taskStatuses, testCount } from '../../core/queries.ts';
+import type { RunState } from '../../core/state.ts';
+import { plural } from '../../core/text.ts';
+import type { Repo } from '../../system/git.ts';
+import { activities, gauges, notice } from '../activity.ts';
+import type { Panel } from './panel.ts';
+
+export function runPanel(repo: Repo, state: RunState): Panel {
+  const busy = new Map(activities(repo, state).map((activity) => [activity.task, activity]));
+  const rows = taskStatuses(state, true).map(([{ task, evidence, attempts }, status]) => {
+    const activity = busy.get(task.id);
+    const tried = attempts > 0 ? plural(attempts, 'attempt') : '';
+    const notes = {
+      passed: evidence?.proof ?? '',
+      running: activity?.attempt ? `attempt ${activity.attempt}` : tried,
+      pending: tried,
+    };
+    const note = status === 'passed' || status === 'running' || status === 'pending' ? notes[status] : status;
+    return { id: task.id, title: task.title, state: activity ? 'running' : status, note, activity } as const;
+  });
+  const counted = rows.filter((row) => row.state !== 'skipped');
+  const tests = state.plan.climbs ? testCount(state) : null;
+  const { lastVerdict: last } = state;
+  return {
+    title: state.plan.climbs ? state.branch : `${state.plan.name} → ${state.branch}`,
+    progress: tests
+      ? { done: tests.passed, total: tests.total, noun: 'tests' }
+      : { done: counted.filter((row) => row.state === 'passed').length, total: counted.length, noun: 'tasks' },
+    rows,
+    gauges: gauges(state, true),
+    verdict: last && { good: last.problem === null, text: `${last.task}: ${last.problem ?? 'green'}` },
+    notice: notice(state),
+  };
+}

@@ -1,0 +1,61 @@
+import type { AttemptEnd } from '../core/agent-events.ts';
+import { formatCount, formatDuration, formatUsd } from '../core/quantities.ts';
+import { knownUsd } from '../core/queries.ts';
+import type { RunState } from '../core/state.ts';
+import { listed } from '../core/text.ts';
+import { padded, widthOf } from './terminal/cells.ts';
+
+function describeCost(state: RunState): string {
+  const usd = knownUsd(state);
+  if (usd === null) return state.spend.usd ? `cost unknown, at least ${formatUsd(state.spend.usd)}` : 'cost unknown';
+  return `${formatUsd(usd)}${state.spend.notionalUsd > 0 ? ' (notional)' : ''}`;
+}
+
+export function describeSpend(state: RunState): string {
+  const tokens = state.spend.tokens > 0 ? [`${formatCount(state.spend.tokens)} tokens`] : [];
+  return [formatDuration(state.elapsed), describeCost(state), ...tokens].join(', ');
+}
+
+/** Null for an agent that simply finished. */
+export function describeEnd(end: AttemptEnd, isKept = true): string | null {
+  const work = isKept ? ', and its work is kept' : '';
+  switch (end.kind) {
+    case 'exited':
+      return end.code === 0 ? null : `the agent ${end.code === null ? 'was killed' : `exited ${end.code}`}`;
+    case 'limited':
+      return `${end.outage ?? 'the agent hit its usage limit'}, which uses no iteration`;
+    case 'unavailable':
+      return end.why;
+    case 'timed-out':
+    case 'looping':
+      return `ended, because ${end.why}`;
+    case 'rotated':
+      return "the agent's context is full, so a fresh one will carry on";
+    case 'capped':
+      return `stopped at a cap${work}`;
+    case 'interrupted':
+      return `interrupted${work}`;
+  }
+}
+
+/** Pads the cells so that the columns line up. The last is left as it is. */
+export function table(rows: string[][]): string[] {
+  const widest = (column: number): number => rows.reduce((most, row) => Math.max(most, widthOf(row[column] ?? '')), 0);
+  const widths = (rows[0] ?? []).map((_, column) => widest(column));
+  return rows.map((row) =>
+    row
+      .map((cell, column) => padded(cell, widths[column] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
+}
+
+/** Groups of lines, each with a label before its first. */
+export function labelled(rows: [label: string, lines: string[]][]): string[] {
+  return rows.flatMap(([label, lines]) =>
+    lines.map((line, index) => `  ${(index === 0 ? label : '').padEnd(11)}${line}`),
+  );
+}
+
+export const describeLeaks = (paths: string[]): string =>
+  `the value of a key-like variable is in ${listed(paths)}, unmasked`;
