@@ -1,0 +1,42 @@
+import { Option, type Command } from 'commander';
+import { Refusal } from '../core/errors.ts';
+import { CAST_SETTINGS, CODER_SETTINGS, SETTINGS } from '../core/setting-table.ts';
+import { flagOf, SETTING_KEYS, type SettingKey, type WrittenSettings } from '../core/settings.ts';
+import { collect } from './subcommand.ts';
+
+const GROUPS = [
+  [CAST_SETTINGS, 'Agents and models for particular parts:'],
+  [CODER_SETTINGS, 'Settings of the built-in agent:'],
+] as const;
+
+function pair(flag: string, text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, name, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (name === undefined || value === undefined) {
+    throw new Refusal(`${flag} cannot be "${text}".`, 'Give it as NAME=VALUE.');
+  }
+  return { ...earlier, [name]: value };
+}
+
+export function addSettingFlags(command: Command, keys: readonly SettingKey[] = SETTING_KEYS): Command {
+  for (const key of keys) {
+    const { kind, initial, meaning } = SETTINGS[key];
+    const flag = flagOf(key);
+    const usual = typeof initial === 'string' || typeof initial === 'number' ? ` (default: ${initial})` : '';
+    const repeats = kind.flag === 'repeated' || kind.flag === 'pairs' ? '; repeats' : '';
+    const option = new Option(
+      kind.flag === 'switch' ? flag : `${flag} <${kind.placeholder}>`,
+      meaning + repeats + usual,
+    );
+    if (kind.flag === 'repeated') option.argParser(collect);
+    if (kind.flag === 'pairs') option.argParser((text, earlier?: Record<string, string>) => pair(flag, text, earlier));
+    command.addOption(
+      option.helpGroup(GROUPS.find(([table]) => key in table)?.[1] ?? 'Settings (each is also a key of pawl.json):'),
+    );
+    if (kind.flag === 'switch') command.addOption(new Option(`--no-${flag.slice(2)}`).hideHelp());
+  }
+  return command;
+}
+
+export function settingsIn(options: Record<string, unknown>): WrittenSettings {
+  return Object.fromEntries(SETTING_KEYS.filter((key) => options[key] !== undefined).map((key) => [key, options[key]]));
+}

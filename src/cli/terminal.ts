@@ -1,0 +1,114 @@
+import { once } from 'node:events';
+import { createInterface, type Interface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { EXIT_CODES } from '../core/outcome.ts';
+import { plain } from '../core/text.ts';
+import { mask, maskedJson } from '../system/secrets.ts';
+import { painter, type Colour } from '../view/terminal/colours.ts';
+import type { Panel } from '../view/terminal/panel.ts';
+import type { Screen } from '../view/terminal/screen.ts';
+
+let screen: Screen | null = null;
+
+export const hasScreen = (): boolean => process.stdout.isTTY && process.env.TERM !== 'dumb';
+
+/** On a terminal, keeps a panel below whatever is printed. Returns how to take it away. */
+export async function showPanel(panel: () => Panel | null): Promise<() => void> {
+  if (!hasScreen()) return () => {};
+  const shown = (screen = new (await import('../view/terminal/screen.ts')).Screen(process.stdout, panel));
+  process.once('exit', () => shown.close());
+  return () => shown.close();
+}
+
+/** Text from tasks, agents and tests passes through here, and must not be able to steer the terminal. */
+export function print(
+  lines: readonly string[],
+  stream: NodeJS.WriteStream = process.stdout,
+  colour: Colour | null = null,
+): void {
+  if (lines.length === 0) return;
+  const text = painter(process.env)(stream.isTTY && hasScreen() ? colour : null, mask(plain(lines.join('\n'))));
+  const restore = screen?.hide();
+  stream.write(`${text}\n`);
+  screen?.remember(text);
+  restore?.();
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${maskedJson(value)}\n`);
+}
+
+/** Aborts on Ctrl-C or a request to end. A second one ends Pawl at once, and leaves the rest to the watchdog. */
+export function interruption(): AbortSignal {
+  const interrupted = new AbortController();
+  let firstAt = 0;
+  const onSignal = (): void => {
+    // npm passes on a Ctrl-C that the terminal has sent us already.
+    if (interrupted.signal.aborted && performance.now() - firstAt > 100) process.exit(EXIT_CODES.interrupted);
+    if (!interrupted.signal.aborted) firstAt = performance.now();
+    interrupted.abort();
+  };
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, onSignal);
+  return interrupted.signal;
+}
+
+export const isInteractive = (): boolean => process.stdin.isTTY && process.stderr.isTTY;
+
+/** Lines that were typed or piped ahead of their question. Null is the end of input. */
+const typed: (string | null)[] = [];
+let input: Interface | null = null;
+
+function readInput(): Interface {
+  const take = (line: string | null): void => {
+    typed.push(line);
+    input?.emit('typed');
+  };
+  input ??= createInterface({ input: process.stdin, terminal: false })
+    .on('line', take)
+    .on('close', () => take(null));
+  return input;
+}
+
+/** What was typed before a question was put cannot be its answer. Piped answers are meant to come early. */
+export async function discardTyping(): Promise<void> {
+  if (!process.stdin.isTTY || typed.includes(null)) return;
+  const reader = readInput();
+  reader.resume();
+  await sleep(500);
+  if (typed.includes(null)) return;
+  typed.length = 0;
+  reader.pause();
+}
+
+/** Null at the end of input, or if `signal` aborts. */
+export async function ask(question: string, signal?: AbortSignal): Promise<string | null> {
+  if (signal?.aborted || typed[0] === null) return null;
+  const restore = screen?.hide();
+  process.stderr.write(`${mask(plain(question))} `);
+  const reader = readInput();
+  if (typed.length === 0) {
+    reader.resume();
+    await once(reader, 'typed', signal ? { signal } : {}).catch(() => {});
+  }
+  // An open input would keep the process alive.
+  if (!typed.includes(null)) reader.pause();
+  const answer = typed[0] === null ? null : (typed.shift()?.trim() ?? null);
+  if (answer === null || !process.stdin.isTTY) process.stderr.write('\n');
+  restore?.();
+  return answer;
+}
+
+export async function confirm(question: string, signal?: AbortSignal): Promise<boolean> {
+  const answer = await ask(`${question} [y/N]`, signal);
+  signal?.throwIfAborted();
+  return /^y(es)?$/i.test(answer ?? '');
+}
+
+export async function choose(question: string, choices: string[], signal?: AbortSignal): Promise<string | null> {
+  print([question, ...choices.map((choice, index) => `  ${index + 1}. ${choice}`)], process.stderr);
+  for (;;) {
+    const answer = await ask(`Type a number from 1 to ${choices.length}:`, signal);
+    const chosen = choices.find((choice, index) => answer === choice || answer === String(index + 1));
+    if (answer === null || chosen !== undefined) return chosen ?? null;
+  }
+}

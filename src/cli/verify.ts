@@ -1,0 +1,38 @@
+import { EXIT_CODES } from '../core/outcome.ts';
+import { verifyBranch } from '../run/verify-branch.ts';
+import { openRepo } from '../system/git.ts';
+import * as view from '../view/verified.ts';
+import { addSettingFlags, settingsIn } from './setting-flags.ts';
+import type { Subcommand } from './subcommand.ts';
+import { interruption, print } from './terminal.ts';
+
+export const verify: Subcommand = {
+  addFlags: (command) =>
+    addSettingFlags(command, [
+      'copy',
+      'env',
+      'services',
+      'gateTimeout',
+      'sandbox',
+      'sandboxRead',
+      'sandboxWrite',
+      'network',
+    ]),
+  async run(command) {
+    const signal = interruption();
+    const warn = (message: string): void => print([`warning: ${message}`], process.stderr);
+    try {
+      const verified = await verifyBranch(await openRepo(process.cwd()), {
+        branch: command.args[0] ?? null,
+        flags: settingsIn(command.opts()),
+        signal,
+        warn,
+      });
+      print(view.verifiedLines(verified));
+      return EXIT_CODES[view.outcomeOf(verified)];
+    } catch (error) {
+      if (signal.aborted) return EXIT_CODES.interrupted;
+      throw error;
+    }
+  },
+};

@@ -1,0 +1,34 @@
+// The planner's `prd.json`. Only its words are taken: a command or a permission in a task file must be the user's own.
+import { Refusal } from '../core/errors.ts';
+import type { Task } from '../core/task.ts';
+import { listed, slug } from '../core/text.ts';
+import { parseTaskFile } from '../tasks/index.ts';
+import { readTextFile } from '../tasks/text-file.ts';
+
+export const DRAFT_NAME = 'prd.json';
+
+export interface Draft {
+  text: string;
+  tasks: Task[];
+}
+
+/** Throws a refusal, worded for the planner, if the draft will not do. */
+export function readDraft(path: string): Draft {
+  const { name, spec, tasks } = parseTaskFile(readTextFile(path, DRAFT_NAME));
+  const bare = tasks.filter(({ criteria }) => criteria.length === 0).map(({ id }) => id);
+  if (bare.length > 0) {
+    throw new Refusal(`There are no "acceptanceCriteria" for ${listed(bare)}.`, 'Give each story some.');
+  }
+  const userStories = tasks.map(({ id, title, description, criteria, dependsOn }, index) => ({
+    id,
+    title,
+    description,
+    acceptanceCriteria: criteria,
+    dependsOn,
+    priority: index + 1,
+    passes: false,
+  }));
+  const project = name ?? 'Plan';
+  const prd = { project, branchName: `pawl/${slug(project) || 'plan'}`, description: spec, userStories };
+  return { text: `${JSON.stringify(prd, null, 2)}\n`, tasks: tasks.map((task) => ({ ...task, check: null })) };
+}

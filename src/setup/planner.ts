@@ -1,0 +1,146 @@
+// `pawl plan`: an agent splits a spec into stories, in a workspace and under the same caps as any attempt.
+import { copyFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { agentFor } from '../agents/index.ts';
+import type { AttemptEnd } from '../core/agent-events.ts';
+import { castFor, standIn, type Cast } from '../core/casting.ts';
+import { Refusal } from '../core/errors.ts';
+import type { Ending } from '../core/outcome.ts';
+import type { WrittenSettings } from '../core/settings.ts';
+import { addUsage, allowanceOf, NO_SPEND, spendBrake, type Spend } from '../core/spend.ts';
+import { fenced } from '../core/text.ts';
+import { Services } from '../judge/services.ts';
+import { Site } from '../judge/site.ts';
+import { attempt, prepareWorkspace, type Sink } from '../run/attempt.ts';
+import { headOf } from '../run/branch.ts';
+import { section } from '../run/brief-parts.ts';
+import { checkoutsFolder } from '../run/paths.ts';
+import { checkAgents, checkPaths, chooseSandbox } from '../run/requirements.ts';
+import { TIME_UP } from '../run/run.ts';
+import { withLock } from '../run/runner.ts';
+import { salvage } from '../run/salvage.ts';
+import { readSettings } from '../run/settings-file.ts';
+import { newPlanFolder } from '../run/store.ts';
+import { Transcript } from '../run/transcript.ts';
+import { afterAwake } from '../system/clock.ts';
+import { clearPlace, entryAt } from '../system/files.ts';
+import { openRepo, readyToCommit } from '../system/git.ts';
+import { prompt } from '../system/prompts.ts';
+import { startWatchdog } from '../system/watchdog.ts';
+import { DRAFT_NAME, readDraft, type Draft } from './draft.ts';
+
+const TRIES = 3;
+
+export interface PlanRequest {
+  cwd: string;
+  spec: string;
+  flags: WrittenSettings;
+  signal: AbortSignal;
+  say(message: string): void;
+}
+
+/** `folder` holds each attempt's brief, transcript and draft. */
+export type Planned = { spend: Spend; folder: string } & ({ draft: Draft } | { ending: Ending });
+
+function endingOf(end: AttemptEnd): Ending | null {
+  if (end.kind === 'interrupted') return { outcome: 'interrupted', reason: 'you stopped it' };
+  if (end.kind === 'capped') return { outcome: 'budget', reason: 'a cap was reached' };
+  if (end.kind === 'unavailable') return { outcome: 'unavailable', reason: end.why };
+  return end.kind === 'limited'
+    ? { outcome: 'unavailable', reason: end.outage ?? 'the agent hit its usage limit' }
+    : null;
+}
+
+function draftAt(path: string): Draft | Refusal {
+  try {
+    return readDraft(path);
+  } catch (error) {
+    if (error instanceof Refusal) return error;
+    throw error;
+  }
+}
+
+async function askForDraft(site: Site, casts: Cast[], head: string, request: PlanRequest): Promise<Planned> {
+  const { repo, settings } = site.around;
+  const folder = newPlanFolder(repo);
+  const path = clearPlace(site.checkout.path, DRAFT_NAME);
+  let [spend, fault] = [NO_SPEND, ''];
+  for (let id = 1, tries = TRIES, [cast, fallback] = casts; id <= tries && cast; id++) {
+    const last = section('The last try', fault && `${fault} Mend that.`);
+    const brief = prompt('plan', { spec: fenced(request.spec), last });
+    const transcript = new Transcript(join(folder, String(id)), brief);
+    const sink: Sink = (number, event) => {
+      if (event.type === 'usage') spend = addUsage(spend, event.usage);
+      if (event.type === 'warning') request.say(`warning: ${event.message}`);
+      transcript.add(number, event);
+    };
+    const assignment = {
+      id,
+      task: 'plan',
+      iteration: id,
+      cast,
+      brief,
+      checks: [],
+      start: { commit: head, base: head },
+      allowance: allowanceOf(settings, spend),
+    };
+    const { end, note } = await attempt(site, agentFor(cast.agent), { ...assignment, role: 'plan' }, { sink }).finally(
+      () => transcript.close(),
+    );
+    if (entryAt(path)?.isFile()) copyFileSync(path, join(folder, String(id), DRAFT_NAME));
+
+    const draft = draftAt(join(folder, String(id), DRAFT_NAME));
+    if (!(draft instanceof Refusal)) return { spend, folder, draft };
+    if (end.kind === 'limited' && fallback) {
+      [cast, fallback] = [fallback, undefined];
+      await prepareWorkspace(site, agentFor(cast.agent), head);
+      tries += 1;
+      continue;
+    }
+    const unmetered = { usd: spend.usd === null, tokens: spend.tokens === 0, quota: false };
+    const asked: Ending | null = note.blocked ? { outcome: 'stuck', reason: `the agent asks: ${note.blocked}` } : null;
+    const ending = endingOf(end) ?? asked ?? spendBrake(settings, spend, unmetered);
+    if (ending) return { spend, folder, ending };
+    fault = entryAt(path) ? `${draft.message} ${draft.mend}` : `It left no ${DRAFT_NAME}.`;
+    request.say(`Try ${id} of ${tries} will not do. ${fault}`);
+  }
+  return {
+    spend,
+    folder,
+    ending: { outcome: 'stuck', reason: `the agent wrote no valid ${DRAFT_NAME} in ${TRIES} tries` },
+  };
+}
+
+export async function planTasks(request: PlanRequest): Promise<Planned> {
+  const repo = await readyToCommit(await openRepo(request.cwd));
+  const head = await headOf(repo);
+  // A planner only reads, so it needs no dependencies and no services.
+  const settings = { ...readSettings(repo.root, request.flags), setup: null, copy: [], services: {} };
+  const cast = castFor(settings, 'plan');
+  const casts = [cast, standIn(settings, 'fallback', cast) ?? []].flat();
+  checkPaths(repo, settings);
+  await checkAgents(repo, head, settings, casts);
+  const sandbox = await chooseSandbox(settings, (message) => request.say(`warning: ${message}`));
+
+  return withLock(repo, async () => {
+    await salvage(repo);
+    const watchdog = startWatchdog();
+    const timeUp = new AbortController();
+    const clock = afterAwake(settings.maxTime, () => timeUp.abort(TIME_UP));
+    const signal = AbortSignal.any([request.signal, timeUp.signal]);
+    const services = new Services(repo.root, watchdog);
+    const site = new Site(
+      { repo, settings, sandbox, signal, home: checkoutsFolder(repo), userCommands: [] },
+      'workspace',
+      () => services,
+    );
+    try {
+      await prepareWorkspace(site, agentFor(cast.agent), head);
+      request.say('An agent is reading the project and splitting the spec.');
+      return await askForDraft(site, casts, head, request);
+    } finally {
+      clock.cancel();
+      watchdog.dismiss();
+    }
+  });
+}
