@@ -1,0 +1,11 @@
+import { findSandbox } from '../../dist/system/sandbox.js';
+
+export const hasSandbox = 'program' in (await findSandbox());
+
+/** Skips a test by name when a tool is missing. `.ci/run` installs them all, and there a missing one is a failure. */
+export function need(context, name, isPresent) {
+  if (isPresent) return;
+  if (process.env.PAWL_TEST_SKIP_NONE) throw new Error(`${name} is not installed.`);
+  console.warn(`Skipped, because ${name} is not installed (see "Tests" in docs/architecture.md): ${context.task.name}`);
+  context.skip();
+}
