@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -26,9 +26,12 @@ test('agent and judge can reach their own folders and caches, and nothing of the
     'home/.ssh/id': 'x',
     'home/.netrc': 'x',
     'home/.codex/auth.json': 'x',
+    'home/.cache/git/credential/socket': 'x',
+    'home/settings/gh/hosts.yml': 'x',
     'home/notes': 'x',
     'opened/f': 'x',
   });
+  p.env.XDG_CONFIG_HOME = join(p.env.HOME, 'settings');
   const attempts = {
     workspace: 'touch here && rm here',
     tmp: 'touch /tmp/mine "$TMPDIR/mine"',
@@ -48,6 +51,8 @@ test('agent and judge can reach their own folders and caches, and nothing of the
     readHoldout: `cat '${p.folder}/hidden/h'`,
     readSsh: 'cat ~/.ssh/id',
     readNetrc: 'grep x ~/.netrc',
+    reachLoginCache: 'cat ~/.cache/git/credential/socket',
+    readMovedLogin: 'cat "$XDG_CONFIG_HOME/gh/hosts.yml"',
     seeOtherCheckout: 'test "$(ls ../../..| wc -l)" -gt 1',
     seeOtherProcesses: `test -e /proc/${process.pid}/cmdline`,
     undoMounts: 'grep "^CapEff.*[1-9a-f]$" /proc/self/status',
@@ -71,6 +76,30 @@ test('agent and judge can reach their own folders and caches, and nothing of the
   const both = ['workspace', 'tmp', 'cache', 'history', 'readHome', 'readOpened', 'otherVariable'];
   expect(worked(p, 'agent')).toEqual([...both, 'modelKey', 'agentLogin']);
   expect(worked(p, 'judge')).toEqual(both);
+});
+
+test('a credential stays hidden when it is saved anew in mid-attempt, and what lies beside it stays as it was', async (context) => {
+  const attempts = {
+    readLogin: 'grep secret ~/.git-credentials',
+    readFile: 'grep x ~/notes',
+    readFolder: 'grep x ~/folder/notes',
+    followLink: 'test -L ~/link && grep x ~/link',
+    writeFile: 'echo y > ~/notes',
+    writeFolder: 'touch ~/folder/new',
+    writeHome: 'touch ~/new',
+    writeCache: 'touch ~/.npm/new',
+  };
+  const p = sandboxed(context, { agent: `await_file saved\n${tries('agent', attempts)}\nsolve` });
+  const inHome = (name) => join(p.env.HOME, name);
+  writeFiles(p.env.HOME, { '.git-credentials': 'secret', anew: 'secret', notes: 'x', 'folder/notes': 'x' });
+  symlinkSync('notes', inHome('link'));
+  symlinkSync('nothing', inHome('broken'));
+  const { done } = p.start('run');
+  await until(() => p.calls().length === 1);
+  renameSync(inHome('anew'), inHome('.git-credentials'));
+  p.release('saved');
+  expect((await done).code).toBe(0);
+  expect(worked(p, 'agent')).toEqual(['readFile', 'readFolder', 'followLink', 'writeCache']);
 });
 
 test('code that runs beside the hidden checks cannot leave them in a package cache', async (context) => {

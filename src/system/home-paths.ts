@@ -10,9 +10,24 @@ const inHome = (path: string): string => resolve(homedir(), path);
 const CREDENTIALS = [
   '.ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .pypirc .password-store .vault-token .terraform.d',
   '.config/gcloud .config/gh .config/glab-cli .config/git/credentials .config/op .config/temporalio .local/share/keyrings',
-  '.cargo/credentials .cargo/credentials.toml .gem/credentials .cache/huggingface/token',
+  '.cache/git/credential .git-credential-cache .cargo/credentials .cargo/credentials.toml .gem/credentials .cache/huggingface/token',
   '.mozilla .config/google-chrome .config/chromium .bash_history .zsh_history',
 ].flatMap((line) => line.split(' '));
+
+const MOVED_BY = {
+  '.config': 'XDG_CONFIG_HOME',
+  '.cache': 'XDG_CACHE_HOME',
+  '.local/share': 'XDG_DATA_HOME',
+  '.cargo': 'CARGO_HOME',
+};
+
+/** The usual place, and the one to which the environment has moved it. */
+function placesOf(path: string, env: Environment): string[] {
+  const moved = Object.entries(MOVED_BY).flatMap(([usual, variable]) =>
+    env[variable] && path.startsWith(`${usual}/`) ? env[variable] + path.slice(usual.length) : [],
+  );
+  return [path, ...moved].map(inHome);
+}
 
 /** Where each agent program keeps its login and settings, by the name of its command. */
 function agentHomes(env: Environment): Record<string, (string | undefined)[]> {
@@ -55,7 +70,11 @@ export function agentSettings(words: string[], env: Environment): string[] {
 
 export function credentials(env: Environment): string[] {
   const sockets = env.SSH_AUTH_SOCK ? [env.SSH_AUTH_SOCK] : [];
-  return [...CREDENTIALS.map(inHome), ...sockets, ...homesOf(Object.keys(agentHomes(env)), env)];
+  return [
+    ...CREDENTIALS.flatMap((path) => placesOf(path, env)),
+    ...sockets,
+    ...homesOf(Object.keys(agentHomes(env)), env),
+  ];
 }
 
 /** The download caches of the package managers that are installed. They are created, since the sandbox could not. */
