@@ -18,7 +18,10 @@ export interface Temporal extends Required<ClientConnectConfig> {
 export function causeOf(error: unknown): string {
   if (error instanceof Error && error.cause) return causeOf(error.cause);
   if (isGrpcDeadlineError(error)) return 'no answer came in time';
-  return oneLine(isGrpcServiceError(error) ? error.details : messageOf(error), 400);
+  return oneLine(
+    isGrpcServiceError(error) ? error.details.replace(/\s*Resolution note:\s*$/, '') : messageOf(error),
+    400,
+  );
 }
 
 /** Whether the server, or the judge that answers for the workflow, could not be reached. */

@@ -34,8 +34,9 @@ export async function serve(request: WorkerRequest): Promise<void> {
   });
   const connection = await NativeConnection.connect(temporal.connectionOptions);
   const identity = `${process.pid}@${hostname()}`;
+  const credentials = await withdrawCredentials(request.folder);
   const watchdog = startWatchdog();
-  const posts = new Posts({ ...request, temporal, watchdog, identity, credentials: withdrawCredentials() });
+  const posts = new Posts({ ...request, temporal, watchdog, identity, credentials });
 
   const byRole: Record<WorkerRole, Partial<WorkerOptions>> = {
     agent: { maxConcurrentActivityTaskExecutions: slots },
