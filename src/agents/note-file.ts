@@ -3,15 +3,18 @@ import { join } from 'node:path';
 import { parseNote } from '../core/note.ts';
 import { NOTE_PATH, OWN_FOLDER } from '../core/plan.ts';
 import { entryAt } from '../system/files.ts';
+import { regain } from '../system/permissions.ts';
 
 const LARGEST_NOTE = 1 << 20;
 
 export function readNote(workspace: string): ReturnType<typeof parseNote> {
-  const entry = entryAt(join(workspace, OWN_FOLDER))?.isDirectory() ? entryAt(join(workspace, NOTE_PATH)) : null;
+  const isReachable = regain(workspace) && regain(join(workspace, OWN_FOLDER));
+  const entry = isReachable ? entryAt(join(workspace, NOTE_PATH)) : null;
   if (!entry) return { note: {}, faults: [] };
   // A link could lead to a file that the sandbox hides, and a pipe would never end.
   if (!entry.isFile() || entry.size > LARGEST_NOTE) {
     return { note: {}, faults: ['it is not a plain file of at most 1 MB'] };
   }
+  regain(join(workspace, NOTE_PATH));
   return parseNote(readFileSync(join(workspace, NOTE_PATH), 'utf8'));
 }

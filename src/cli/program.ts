@@ -1,5 +1,5 @@
 import { Command, CommanderError, Help } from 'commander';
-import { messageOf, Refusal } from '../core/errors.ts';
+import { codeOf, messageOf, Refusal } from '../core/errors.ts';
 import { EXIT_CODES } from '../core/outcome.ts';
 import type { Subcommand } from './subcommand.ts';
 import { print } from './terminal.ts';
@@ -107,14 +107,18 @@ export async function runProgram(args: string[], version: string): Promise<numbe
   }
 }
 
+function mendFor(error: unknown): string {
+  if (error instanceof Refusal) return error.mend;
+  if (['EACCES', 'EPERM'].includes(codeOf(error) ?? '')) {
+    return 'Get access to that path, or remove it as its owner (a container writes as root). Then repeat the command.';
+  }
+  return 'Nothing is lost: the same command goes on from here. --verbose shows where it failed.';
+}
+
 function complain(error: unknown, verbose: boolean): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_CODES.refused;
-  const mend =
-    error instanceof Refusal
-      ? error.mend
-      : 'Nothing is lost: the same command goes on from here. --verbose shows where it failed.';
   print(
-    [`pawl: ${messageOf(error)}`, mend, ...(verbose && error instanceof Error ? [error.stack ?? ''] : [])],
+    [`pawl: ${messageOf(error)}`, mendFor(error), ...(verbose && error instanceof Error ? [error.stack ?? ''] : [])],
     process.stderr,
   );
   return error instanceof Refusal ? EXIT_CODES.refused : EXIT_CODES.error;

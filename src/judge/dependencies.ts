@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { clearPlace, entryAt, remove } from '../system/files.ts';
+import { canEnter, unlock } from '../system/permissions.ts';
 import { capture } from '../system/process.ts';
 
 /** A stamp of everything under these paths. It rests on change times, which no program can set back. */
@@ -11,7 +12,7 @@ export function stampOf(root: string, paths: readonly string[]): string {
   const visit = (path: string): void => {
     const entry = entryAt(path);
     hash.update(`${path}\0${entry?.ino}\0${entry?.ctimeMs}\0`);
-    if (entry?.isDirectory()) for (const name of fs.readdirSync(path)) visit(join(path, name));
+    if (entry?.isDirectory() && canEnter(path)) for (const name of fs.readdirSync(path)) visit(join(path, name));
   };
   for (const path of paths) visit(join(root, path));
   return hash.digest('hex');
@@ -87,7 +88,10 @@ export class DependencyCache {
     }
     const folder = join(this.#folder, key);
     fs.mkdirSync(folder, { recursive: true });
-    await copyPaths(this.#checkout, folder, paths);
+    await copyPaths(this.#checkout, folder, paths).catch(() => {
+      unlock(this.#checkout);
+      return copyPaths(this.#checkout, folder, paths);
+    });
     const layer = { folder, paths, stamp: stampOf(folder, paths) };
     this.#layers.set(key, layer);
     await this.#placed(key, layer);

@@ -1,18 +1,9 @@
 import fs from 'node:fs';
 import { basename, join } from 'node:path';
-import {
-  emptyFolder,
-  entryAt,
-  isInside,
-  readIfPresent,
-  realPath,
-  remove,
-  unlock,
-  walk,
-  writeAtomically,
-} from './files.ts';
+import { emptyFolder, entryAt, isInside, readIfPresent, realPath, remove, walk, writeAtomically } from './files.ts';
 import { fields, git, gitBytes, gitOrNull, nameOf, tryGit, type GitPlace, type Repo } from './git.ts';
 import { SUBMODULE_MODE } from './objects.ts';
+import { canEnter, unlock } from './permissions.ts';
 import { foldersOf, Strays } from './strays.ts';
 import { listFiles, pathsEnding, readBlobs } from './trees.ts';
 
@@ -69,8 +60,7 @@ export class Checkout {
     } catch {
       signal?.throwIfAborted();
       // Whatever was left here is not worth working out.
-      for (const folder of [this.path, this.#gitDir]) remove(folder);
-      this.#ready = false;
+      this.#discard();
       await clean();
     }
     this.#lendRepository(commit);
@@ -91,11 +81,7 @@ export class Checkout {
   async untracked(): Promise<string[]> {
     const commit = this.#indexed;
     if (commit === null) throw new Error(`${this.path} has not been reset.`);
-    const paths = await this.#strays.list(commit).catch(() => {
-      unlock(this.path);
-      return this.#strays.list(commit);
-    });
-    return paths.filter((path) => basename(path) !== '.git');
+    return (await this.#strays.list(commit)).filter((path) => basename(path) !== '.git');
   }
 
   /** The tracked files that differ from the commit. */
@@ -131,11 +117,22 @@ export class Checkout {
     return place;
   }
 
+  #discard(): void {
+    try {
+      remove(this.path);
+    } catch {
+      // A container leaves files that belong to another user. They can be moved, though not removed.
+      this.setAside();
+    }
+    remove(this.#gitDir);
+    this.#ready = false;
+  }
+
   /** Git gives up on an unreadable file, a pipe where a file was, a wrong encoding, and a submodule's broken `.git`. */
   async #snapshotDespite(start: string): Promise<string> {
     const attributes = join(this.#gitDir, 'info/attributes');
     unlock(this.path);
-    for (const path of walk(this.path)) {
+    for (const path of walk(this.path, (_, folder) => canEnter(folder))) {
       const entry = entryAt(join(this.path, path));
       if (!entry?.isFile() && !entry?.isSymbolicLink()) remove(join(this.path, path));
     }
@@ -159,7 +156,7 @@ export class Checkout {
   /** Names are read as latin1, so that bytes which are not UTF-8 go back to git as they came. */
   async #newFiles(): Promise<string[]> {
     const excluded = new Set(fields(fs.readFileSync(join(this.#gitDir, 'excluded'), 'latin1')));
-    const listing = fields((await gitBytes(this.#place, LIST_NEW_FILES)).toString('latin1'));
+    const listing = fields((await this.#listNewFiles()).toString('latin1'));
     const paths = listing.filter((path) => ![path, ...foldersOf(path)].some((place) => excluded.has(place)));
     const nested = paths.filter((path) => path.endsWith('/'));
     if (nested.length === 0) return paths;
@@ -170,6 +167,14 @@ export class Checkout {
       });
     }
     return this.#newFiles();
+  }
+
+  /** Git leaves out a folder that it cannot read, with no more than a warning. */
+  async #listNewFiles(): Promise<Buffer> {
+    const { code, stdout, stderr } = await tryGit(this.#place, LIST_NEW_FILES);
+    if (code === 0 && stderr === '') return stdout;
+    unlock(this.path);
+    return gitBytes(this.#place, LIST_NEW_FILES);
   }
 
   /** The agent may have edited `.gitignore`, so the rules of the commit that it started from are applied as well. */

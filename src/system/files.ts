@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { codeOf } from '../core/errors.ts';
+import { isAllowed, withAccess } from './permissions.ts';
 
 export function writeAtomically(path: string, content: string | Uint8Array, mode = 0o666): void {
   fs.mkdirSync(dirname(path), { recursive: true });
@@ -61,21 +62,8 @@ export function userPath(from: string, path: string): string {
   return realPath(resolve(from, path.replace(/^~(?=\/|$)/, homedir())));
 }
 
-/** Gives the owner back the use of a tree in which something has taken permissions away. */
-export function unlock(path: string): void {
-  const entry = entryAt(path);
-  if (!entry || entry.isSymbolicLink()) return;
-  fs.chmodSync(path, entry.mode | (entry.isDirectory() ? 0o700 : 0o600));
-  if (entry.isDirectory()) for (const name of fs.readdirSync(path)) unlock(join(path, name));
-}
-
 export function remove(path: string): void {
-  try {
-    fs.rmSync(path, { recursive: true, force: true });
-  } catch {
-    unlock(path);
-    fs.rmSync(path, { recursive: true, force: true });
-  }
+  withAccess(path, () => fs.rmSync(path, { recursive: true, force: true }));
 }
 
 export function emptyFolder(path: string): string {
@@ -96,24 +84,21 @@ export function clearPlace(root: string, path: string): string {
 }
 
 /** Every entry under a folder that is not itself a folder, by relative path. Links are not followed. */
-export function* walk(root: string, enter: (name: string) => boolean = () => true, prefix = ''): Generator<string> {
+export function* walk(
+  root: string,
+  enter: (name: string, path: string) => boolean = () => true,
+  prefix = '',
+): Generator<string> {
   for (const entry of orNull(() => fs.readdirSync(join(root, prefix), { withFileTypes: true })) ?? []) {
     const path = prefix + entry.name;
     if (!entry.isDirectory()) yield path;
-    else if (enter(entry.name)) yield* walk(root, enter, `${path}/`);
+    else if (enter(entry.name, join(root, path))) yield* walk(root, enter, `${path}/`);
   }
 }
 
 export function findProgram(name: string, path = process.env.PATH ?? ''): string | null {
   const places = name.includes('/') ? [name] : path.split(delimiter).map((folder) => join(folder, name));
-  const runnable = (place: string): boolean => {
-    try {
-      fs.accessSync(place, fs.constants.X_OK);
-      return fs.statSync(place).isFile();
-    } catch {
-      return false;
-    }
-  };
+  const runnable = (place: string): boolean => isAllowed(place, fs.constants.X_OK) && fs.statSync(place).isFile();
   return places.find((place) => fs.existsSync(place) && runnable(place)) ?? null;
 }
 

@@ -3,6 +3,7 @@
 import fs from 'node:fs';
 import type { Repo } from './git.ts';
 import { asBytes, asText, SUBMODULE_MODE, TREE_MODE, type Tree } from './objects.ts';
+import { regain } from './permissions.ts';
 import { entriesOf, rootEntries } from './trees.ts';
 
 /** Change times advance in ticks, of a second on some file systems. A later change within the tick would not show. */
@@ -48,6 +49,9 @@ export class Strays {
       const entries = tree === null ? NOTHING : await (folder ? entriesOf : rootEntries)(this.#repo, tree);
       const stamp = `${tree} ${stat.ino} ${stat.ctimeMs}`;
       if (this.#clean.get(folder) !== stamp) {
+        // Git does not track permissions, and sees no change to a file's within a second of writing it.
+        regain(this.#place(folder));
+        for (const name of entries.keys()) regain(this.#place(prefix + name));
         const isSettled = Date.now() - stat.ctimeMs > SETTLED;
         const others = fs.readdirSync(this.#place(folder), 'latin1').filter((name) => !entries.has(name));
         if (others.length === 0 && isSettled) this.#clean.set(folder, stamp);

@@ -1,8 +1,8 @@
 import { dirname, join } from 'node:path';
-import { listIfPresent, remove } from '../../system/files.ts';
+import { listIfPresent } from '../../system/files.ts';
 import { pathsEnding } from '../../system/trees.ts';
 import { readJUnit } from './junit.ts';
-import { addTest, checkReportFile, type Reader } from './reader.ts';
+import { addTest, checkReportFile, removeStale, type Reader } from './reader.ts';
 
 const poms = pathsEnding('pom.xml');
 
@@ -20,8 +20,7 @@ export const maven: Reader = ({ root, files }) => {
           .filter((name) => /^TEST-.*\.xml$/.test(name))
           .map((name) => join(folder, name)),
       );
-  // A report counts only if this run of the command wrote it.
-  for (const path of reports()) remove(join(root, path));
+  removeStale(root, reports);
 
   let [ran, uncompiled] = [false, false];
   return {

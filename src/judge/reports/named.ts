@@ -3,9 +3,10 @@ import { createReadStream } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { emptyReport, type TestReport } from '../../core/results.ts';
-import { entryAt, isInside, realPath, remove, walk } from '../../system/files.ts';
+import { entryAt, isInside, realPath, walk } from '../../system/files.ts';
+import { canEnter } from '../../system/permissions.ts';
 import { readJUnit, type TestCase } from './junit.ts';
-import { addTest, checkReportFile, LARGEST_REPORT, merge, type Reader } from './reader.ts';
+import { addTest, checkReportFile, LARGEST_REPORT, merge, removeStale, type Reader } from './reader.ts';
 import { readTap } from './tap.ts';
 
 function matching(root: string, glob: string): string[] {
@@ -13,7 +14,9 @@ function matching(root: string, glob: string): string[] {
   // The folder is the candidate's, so a link in it may lead anywhere.
   if (!isInside(root, realPath(join(root, base, isGlob ? '' : '..')))) return [];
   if (!isGlob) return entryAt(join(root, glob)) ? [glob] : [];
-  const paths = [...walk(join(root, base), (name) => name !== 'node_modules' && name !== '.git')];
+  const paths = [
+    ...walk(join(root, base), (name, path) => name !== 'node_modules' && name !== '.git' && canEnter(path)),
+  ];
   return paths.map((path) => join(base, path)).filter((path) => picomatch.isMatch(path, glob, { dot: true }));
 }
 
@@ -24,8 +27,7 @@ async function isXml(path: string): Promise<boolean> {
 
 export const named: Reader = async ({ root, files, named: names }) => {
   const paths = (): string[] => names.filter((name) => name !== 'stdout').flatMap((glob) => matching(root, glob));
-  // A report counts only if this run of the command wrote it.
-  for (const path of paths()) remove(join(root, path));
+  removeStale(root, paths);
 
   const found = emptyReport();
   const take = ({ owner, name, status }: TestCase): void => {

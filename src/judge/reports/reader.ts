@@ -1,5 +1,7 @@
+import { join } from 'node:path';
 import { ID_SEPARATOR, type TestReport, type TestStatus } from '../../core/results.ts';
-import { entryAt } from '../../system/files.ts';
+import { entryAt, remove } from '../../system/files.ts';
+import { withAccess } from '../../system/permissions.ts';
 import type { Environment } from '../../system/process.ts';
 import type { Files } from '../../system/trees.ts';
 
@@ -52,4 +54,9 @@ export function merge(report: TestReport, more: TestReport): void {
 
 export function appended(value: string | undefined, more: string): string {
   return value ? `${value} ${more}` : more;
+}
+
+/** A report counts only if this run of the command wrote it. */
+export function removeStale(root: string, reports: () => string[]): void {
+  withAccess(root, () => reports().forEach((path) => remove(join(root, path))));
 }
