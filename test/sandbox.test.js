@@ -187,3 +187,9 @@ test('services are stopped after kill -9 too', async () => {
   await until(() => p.shared('log').endsWith('down\n'));
   expect(isRunning(p.shared('server').trim())).toBe(false);
 });
+
+test('a credential that is a link to nowhere stops no run', async (context) => {
+  const p = sandboxed(context);
+  symlinkSync('dotfiles/netrc', join(p.env.HOME, '.netrc'));
+  expect(await p.run()).toMatchObject({ code: 0, stderr: '' });
+});

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { entryAt, isInside, readIfPresent, realPath } from '../system/files.ts';
+import { canEnter } from '../system/permissions.ts';
 
 const MOST_FILES = 50_000;
 const NEVER_LISTED = new Set(['.git', 'node_modules', '__pycache__', '.venv']);
@@ -33,12 +34,13 @@ export function confined(root: string, path: string, use: 'read' | 'write', also
 export function projectFiles(root: string): string[] {
   const found: string[] = [];
   const visit = (prefix: string, inherited: [string, Ignore][]): void => {
+    if (!canEnter(join(root, prefix))) return;
     const own = entryAt(join(root, prefix, '.gitignore'))?.isFile()
       ? readIfPresent(join(root, prefix, '.gitignore'))
       : null;
     const rules: [string, Ignore][] =
       own === null ? inherited : [...inherited, [prefix, ignore({ allowRelativePaths: true }).add(own)]];
-    for (const entry of entriesOf(join(root, prefix))) {
+    for (const entry of fs.readdirSync(join(root, prefix), { withFileTypes: true })) {
       const path = `${prefix}${entry.name}${entry.isDirectory() ? '/' : ''}`;
       if (
         found.length >= MOST_FILES ||
@@ -53,13 +55,4 @@ export function projectFiles(root: string): string[] {
   };
   visit('', []);
   return found.toSorted();
-}
-
-function entriesOf(folder: string): fs.Dirent[] {
-  try {
-    return fs.readdirSync(folder, { withFileTypes: true });
-  } catch {
-    // A folder that cannot be read holds nothing that a tool could use.
-    return [];
-  }
 }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import type { Settings } from '../core/settings.ts';
@@ -44,7 +45,7 @@ export function neededPaths(command: string, env: Environment, hiddenRepo: strin
   const named = commands
     .flat()
     .map((word) => word.replace(/^[\w-]+=/, ''))
-    .filter((word) => word.startsWith('/') && entryAt(word));
+    .filter((word) => word.startsWith('/') && existsSync(word));
   // Scripts often start the Node that runs Pawl, without the command naming it.
   const files = [...programs, ...named, process.execPath].flatMap((path) => [path, realPath(path)]);
   const folders = [

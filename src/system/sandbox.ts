@@ -1,6 +1,6 @@
-import { lstatSync, readdirSync, readlinkSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readlinkSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { entryAt, findProgram, isInside, realPath } from './files.ts';
+import { findProgram, isInside, realPath } from './files.ts';
 import { capture, type Launch } from './process.ts';
 
 /** What a confined program may see. The rest of the machine is readable, and nothing else is writable. */
@@ -66,9 +66,10 @@ function rulesOf(policy: Policy): Rules {
   const rules: Rules = new Map();
   // Name servers are often configured through a link into /run, which is covered because it holds sockets.
   const resolver = realPath('/etc/resolv.conf');
-  if (isInside('/run', resolver) && entryAt(resolver)) rules.set(resolver, 'readable');
+  if (isInside('/run', resolver) && existsSync(resolver)) rules.set(resolver, 'readable');
   for (const access of PRECEDENCE) {
-    for (const path of policy[access].map(realPath)) if (entryAt(path)) rules.set(path, access);
+    // A link to nowhere, or a path behind a folder that is closed to the user, can be neither mounted nor read.
+    for (const path of policy[access].map(realPath)) if (existsSync(path)) rules.set(path, access);
   }
   const secrets = policy.secret.map(realPath);
   return new Map([...rules].filter(([path]) => !secrets.some((secret) => secret !== path && isInside(secret, path))));

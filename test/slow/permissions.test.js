@@ -1,7 +1,10 @@
 // Agents, tests and installers take permissions away from files. Root would not notice, so here it gives up that power.
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findProgram } from '../../dist/system/files.js';
-import { PAWL, project, story } from '../support/project.js';
+import { hasSandbox, need } from '../support/needs.js';
+import { PAWL, project, ROOT, story, writeFiles } from '../support/project.js';
 
 const POWERS = '-dac_override,-dac_read_search,-fowner';
 const isRoot = process.getuid() === 0;
@@ -92,4 +95,25 @@ test.runIf(isRoot)("a container's files stop no run, and `clean` says why it can
   const ran = await run({ agent: leave('database'), gate: leave('out'), settings: { reports: ['**/*.tap'] } });
   expect(ran).toMatchObject(DONE_AT_ONCE);
   expect(await ran.pawl('clean')).toMatchObject({ code: 1, stderr: expect.stringContaining('remove it as its owner') });
+});
+
+test.for(['home/.gem', 'home/.config', 'home/.docker', 'tools', 'my project/data'])(
+  'a sandboxed run does not mind that %s is closed to the user, as `sudo` may leave it',
+  async (closed, context) => {
+    need(context, 'bubblewrap', hasSandbox);
+    const p = project({ settings: { sandbox: 'required', sandboxWrite: ['../shared'] } });
+    p.env.PATH += `:${join(p.folder, 'tools/bin')}`;
+    writeFiles(p.folder, { [`${closed}/bin/x`]: '', 'home/.netrc': '' });
+    chmodSync(join(p.folder, closed), 0);
+    expect(await asUser(p, process.execPath, PAWL, 'run')).toMatchObject({ code: 0, stderr: '' });
+  },
+);
+
+test('the coding tools search past a closed folder', async () => {
+  const p = project({ untracked: { 'data/x.md': '' } });
+  chmodSync(join(p.root, 'data'), 0);
+  const script = `const { codingTools } = await import(process.argv[1]);
+    console.log(await codingTools(process.cwd()).find(({ name }) => name === 'glob').run({ pattern: '*.md' }));`;
+  const found = await asUser(p, process.execPath, '--input-type=module', '-e', script, join(ROOT, 'dist/index.js'));
+  expect(found.output).toBe('README.md\n');
 });
