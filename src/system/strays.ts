@@ -23,11 +23,11 @@ export class Strays {
 
   /** A folder with no tracked file in it is one path. */
   async list(commit: string): Promise<string[]> {
-    return (await this.#find(commit, [])).map(asText);
+    return (await this.#find(commit, [], false)).map(asText);
   }
 
   async remove(commit: string, keep: string[]): Promise<void> {
-    for (const path of await this.#find(commit, keep.map(asBytes))) {
+    for (const path of await this.#find(commit, keep.map(asBytes), true)) {
       await fs.promises.rm(this.#place(path), { recursive: true, force: true });
     }
   }
@@ -36,7 +36,7 @@ export class Strays {
     return Buffer.from(`${this.#root}/${path}`, 'latin1');
   }
 
-  async #find(commit: string, keep: string[]): Promise<string[]> {
+  async #find(commit: string, keep: string[], isReset: boolean): Promise<string[]> {
     const found: string[] = [];
     const [kept, aboveKept] = [new Set(keep), new Set(keep.flatMap(foldersOf))];
     const visit = async (folder: string, tree: string | null): Promise<void> => {
@@ -49,12 +49,12 @@ export class Strays {
       const entries = tree === null ? NOTHING : await (folder ? entriesOf : rootEntries)(this.#repo, tree);
       const stamp = `${tree} ${stat.ino} ${stat.ctimeMs}`;
       if (this.#clean.get(folder) !== stamp) {
-        // Git does not track permissions, and sees no change to a file's within a second of writing it.
-        regain(this.#place(folder));
-        for (const name of entries.keys()) regain(this.#place(prefix + name));
         const isSettled = Date.now() - stat.ctimeMs > SETTLED;
+        // Git does not track permissions, and sees no change to a file's within a second of writing it.
+        if ((stat.mode & 0o700) !== 0o700) regain(this.#place(folder));
+        if (isReset) for (const name of entries.keys()) regain(this.#place(prefix + name));
         const others = fs.readdirSync(this.#place(folder), 'latin1').filter((name) => !entries.has(name));
-        if (others.length === 0 && isSettled) this.#clean.set(folder, stamp);
+        if (isReset && isSettled && others.length === 0) this.#clean.set(folder, stamp);
         for (const path of others.map((name) => prefix + name)) {
           if (aboveKept.has(path)) await visit(path, null);
           else if (!kept.has(path)) found.push(path);
