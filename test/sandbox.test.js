@@ -1,9 +1,9 @@
-import { once } from 'node:events';
 import { existsSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { moves } from './support/fixtures.js';
+import { listen } from './support/listen.js';
 import { hasSandbox, need } from './support/needs.js';
 import { isRunning, project, story, until, writeFiles } from './support/project.js';
 
@@ -114,10 +114,8 @@ test.for([
   ['agent', ['agent']],
   ['off', ['']],
 ])('with the network %s, a server on this machine is reached by %j', async ([network, expected], context) => {
-  const server = createServer((socket) => socket.end());
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close());
-  const connect = (who) => tries('reached', { [who]: `node -e 'net.connect(${server.address().port}, "127.0.0.1")'` });
+  const port = await listen(createServer((socket) => socket.end()));
+  const connect = (who) => tries('reached', { [who]: `node -e 'net.connect(${port}, "127.0.0.1")'` });
   const p = sandboxed(context, {
     settings: { network, gate: [`${connect('judge')}; true`] },
     agent: `${connect('agent')}; solve`,

@@ -1,8 +1,7 @@
 // A scripted stand-in for the model APIs of Anthropic, OpenAI and Google. No model is involved.
-import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { onTestFinished } from 'vitest';
+import { listen } from '../support/listen.js';
 import { WIRES } from './wire.js';
 
 export const MODEL = 'claude-sonnet-4-5';
@@ -75,7 +74,6 @@ export async function modelServer(script) {
     );
     return send('text/event-stream', lines.join('') + (wire.last ?? ''));
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  return { url: `http://127.0.0.1:${server.address().port}`, requests };
+  const port = await listen(server);
+  return { url: `http://127.0.0.1:${port}`, requests };
 }

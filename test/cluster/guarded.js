@@ -1,23 +1,14 @@
 // What a team's cluster has and the dev server lacks: TLS and an API key before Temporal, and a password before git.
 import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { connect, createSecureServer } from 'node:http2';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
+import { listen } from '../support/listen.js';
 
-async function listen(server) {
-  const sockets = new Set();
-  server.on('connection', (socket) => sockets.add(socket));
-  onTestFinished(() => {
-    server.close();
-    for (const socket of sockets) socket.destroy();
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  return `127.0.0.1:${server.address().port}`;
-}
+const addressOf = async (server) => `127.0.0.1:${await listen(server)}`;
 
 /** Writes `ca.crt`, and `server` and `client` pairs that it has signed. */
 export function makeCertificates(folder) {
@@ -55,7 +46,7 @@ export function guardTemporal(address, folder, apiKey) {
       if (!isError) call.pipe(stream);
     });
   });
-  return listen(proxy);
+  return addressOf(proxy);
 }
 
 /** Serves the repositories in a project's folder through `git http-backend`. Returns its address. */
@@ -84,5 +75,5 @@ export function guardGit(p, login) {
     const type = /^Content-Type: (.*)/m.exec(answer.subarray(0, split).toString())?.[1] ?? 'text/plain';
     response.writeHead(200, { 'content-type': type }).end(answer.subarray(split + 4));
   });
-  return listen(server);
+  return addressOf(server);
 }

@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { once } from 'node:events';
 import { createServer } from 'node:https';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { loadModel, maskOldResults } from '../../dist/index.js';
 import { findProgram } from '../../dist/system/files.js';
+import { listen } from '../support/listen.js';
 import { need } from '../support/needs.js';
 import { play, tool } from './support.js';
 import { vendorServer, VENDORS } from './vendors.js';
@@ -93,14 +93,9 @@ test('a bad certificate fails at once, with the cause', async (context) => {
     'req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout - -days 1'.split(' '),
     { stdio: 'pipe' },
   );
-  const server = createServer({ key: pem, cert: pem }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  onTestFinished(() => void server.close());
+  const port = await listen(createServer({ key: pem, cert: pem }));
   const run = await play([], {
-    model: await loadModel('compatible/local', {
-      baseUrl: `https://127.0.0.1:${server.address().port}/v1`,
-      apiKey: 'dummy',
-    }),
+    model: await loadModel('compatible/local', { baseUrl: `https://127.0.0.1:${port}/v1`, apiKey: 'dummy' }),
   });
   expect([run.reason, run.detail, run.ofType('retry')]).toEqual([
     'model-error',

@@ -1,9 +1,8 @@
 // Scripted stand-ins for each vendor's API, which refuse what the real one refuses. No model is involved.
-import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { onTestFinished } from 'vitest';
 import { digest } from '../../dist/core/text.js';
+import { listen } from '../support/listen.js';
 
 const sameIds = (calls, results) => calls.toSorted().join() === results.toSorted().join();
 const blocks = (message, type) => (message?.content ?? []).filter((block) => block.type === type);
@@ -271,7 +270,6 @@ export async function vendorServer(model, script, { window = Infinity } = {}) {
         .join(''),
     );
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  return { baseUrl: `http://127.0.0.1:${server.address().port}/v1`, requests, refusals };
+  const port = await listen(server);
+  return { baseUrl: `http://127.0.0.1:${port}/v1`, requests, refusals };
 }
